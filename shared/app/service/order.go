@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/paidonce/paidonce/shared/app/wire"
@@ -13,24 +12,6 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/refusal"
 	"github.com/paidonce/paidonce/shared/domain/store"
 )
-
-func showDelivery(tx *store.Tx, key store.Key) wire.Delivery {
-	x := store.Peek[ledger.Delivery](tx, key)
-	return wire.Delivery{
-		ID:          x.ID,
-		Order:       x.Order,
-		Destination: x.Destination,
-		Sequence:    x.Sequence,
-		Action:      x.Type,
-		Status:      x.Status,
-		Held:        x.Held(),
-		Dropped:     x.GivenUp,
-		Tries:       x.Sends,
-		CreatedAt:   x.Created.Std(),
-		LastOutcome: x.LastOutcome,
-		LastAt:      x.LastOutcomeAt.Std(),
-	}
-}
 
 func (s *Service) showOrderSummary(tx *store.Tx, key store.Key) (wire.OrderSummary, bool) {
 	o := store.Peek[ledger.Order](tx, key)
@@ -42,6 +23,8 @@ func (s *Service) showOrderSummary(tx *store.Tx, key store.Key) (wire.OrderSumma
 	view := wire.OrderSummary{
 		ID:           o.ID,
 		Status:       o.Status,
+		Expired:      o.Expired(tx.Now),
+		CreditsGiven: o.Credits,
 		Price:        wire.Price{Amount: terms.Amount, Currency: terms.Currency},
 		Customer:     o.Customer,
 		Email:        o.Email,
@@ -49,7 +32,7 @@ func (s *Service) showOrderSummary(tx *store.Tx, key store.Key) (wire.OrderSumma
 		Items:        showItems(held.Items),
 		CreatedAt:    o.Created.Std(),
 		Promised:     showPromises(terms.Grants),
-		Grants:       showGrants(o, terms, tx.Now),
+		Grants:       showGrants(o, tx.Now),
 		Subscription: showSubscription(o, terms, tx.Now),
 		Attempts:     []wire.Attempt{},
 		Metadata:     showMetadata(o.Metadata),
@@ -66,18 +49,16 @@ func (s *Service) showOrderSummary(tx *store.Tx, key store.Key) (wire.OrderSumma
 }
 
 // showGrants lists what an order has been given, which is nothing until it is first fulfilled.
-func showGrants(o *ledger.Order, terms ledger.Terms, now event.Time) []wire.Grant {
-	grants := []wire.Grant{}
-	if !o.Claimed {
-		return grants
-	}
+func showGrants(o *ledger.Order, now event.Time) []wire.Grant {
+	views := []wire.Grant{}
 	active := o.ActiveGrants(now)
-	given := o.GrantsWithKeys(terms)
-	for i, promise := range showPromises(given) {
-		promise.Quantity = given[i].Units()
-		grants = append(grants, wire.Grant{Promise: promise, Active: slices.ContainsFunc(active, given[i].IsLike)})
+	for _, g := range o.GivenGrants(now) {
+		promise := showPromises([]ledger.Grant{g.Grant})[0]
+		promise.Quantity = g.Units()
+		isActive := slices.ContainsFunc(active, g.IsLike) && (!g.Recurring || o.Active(now))
+		views = append(views, wire.Grant{Promise: promise, Active: isActive, State: g.State, Recurring: g.Recurring, Until: g.Until.Std()})
 	}
-	return grants
+	return views
 }
 
 // showSubscription returns nil for a one-time order.
@@ -101,14 +82,19 @@ func (s *Service) showOrder(tx *store.Tx, id string) (wire.Order, error) {
 	}
 	o := store.Peek[ledger.Order](tx, key)
 	view := wire.Order{OrderSummary: summary, Payments: []wire.Payment{}, Reviews: []wire.Review{}}
+	var payments []*ledger.Payment
 	for _, r := range o.Payments {
 		if p, ok := showPayment(tx, r.Key); ok {
 			view.Payments = append(view.Payments, p)
+			_, stored := ledger.FindPayment(tx, r.Key)
+			payments = append(payments, stored)
 		}
 	}
 	for _, key := range namingPayments {
 		if p, ok := showPayment(tx, key); ok && p.Order == "" {
 			view.Unmatched = append(view.Unmatched, p)
+			_, stored := ledger.FindPayment(tx, key)
+			payments = append(payments, stored)
 		}
 	}
 	view.Licenses = showLicenses(tx, o, true)
@@ -118,28 +104,9 @@ func (s *Service) showOrder(tx *store.Tx, id string) (wire.Order, error) {
 			view.Reviews = append(view.Reviews, r)
 		}
 	}
-	view.Timeline = timeline(o, view)
+	view.Standing = standing(tx, o, view)
+	view.Timeline = timeline(o, view, payments)
 	return view, nil
-}
-
-// maxShownDeliveries is how many of the latest deliveries to each destination an order shows.
-const maxShownDeliveries = 100
-
-func showDeliveries(tx *store.Tx, o *ledger.Order) []wire.Delivery {
-	views := []wire.Delivery{}
-	for _, destination := range slices.Sorted(maps.Keys(o.DeliverySeq)) {
-		last := o.DeliverySeq[destination]
-		for n := max(1, last-maxShownDeliveries+1); n <= last; n++ {
-			views = append(views, showDelivery(tx, ledger.DeliveryKey(o.ID, destination, n)))
-		}
-	}
-	for _, key := range o.Recoveries {
-		// A restored table may lack one.
-		if view := showDelivery(tx, key); view.ID != "" {
-			views = append(views, view)
-		}
-	}
-	return views
 }
 
 // shortenOrder returns the order itself if it fits in one answer. Otherwise each of its five lists

@@ -1,9 +1,9 @@
 package service
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
@@ -11,43 +11,87 @@ import (
 
 // timeline is derived from the records, so it cannot disagree with them. What
 // happened in one commit is listed cause first.
-func timeline(o *ledger.Order, view wire.Order) []wire.Moment {
-	first := wire.Moment{At: view.CreatedAt, Kind: "order", What: fmt.Sprintf("Registered for %s %s", o.Amount, o.Currency)}
-	if o.Free {
-		first.What = "Registered as free"
-	}
-	if o.Product != "" {
-		first.Why = "a sale of product " + o.Product
-	}
-	entries := []wire.Moment{first}
+func timeline(o *ledger.Order, view wire.Order, payments []*ledger.Payment) []wire.Moment {
+	var paid, events, attempts, deliveries []wire.Moment
 	for _, a := range o.Attempts {
-		entries = append(entries, wire.Moment{At: a.At.Std(), Kind: "attempt", What: fmt.Sprintf("Recorded %s %s at %s", a.Kind, a.ID, a.Endpoint)})
+		attempts = append(attempts, wire.Moment{At: a.At.Std(), Kind: "attempt", What: fmt.Sprintf("Recorded %s %s at %s", a.Kind, a.ID, a.Endpoint), Raw: true})
 	}
-	for _, p := range slices.Concat(view.Payments, view.Unmatched) {
+	for _, p := range payments {
 		for _, e := range p.Events {
-			entries = append(entries, wire.Moment{At: e.At, Kind: "event", What: fmt.Sprintf("Received %s for payment %s from %s", e.Type, p.ID, p.Endpoint)})
+			events = append(events, wire.Moment{At: e.At.Std(), Kind: "event", What: fmt.Sprintf("Received %s for payment %s from %s", e.Type, p.ID, p.Endpoint), Raw: true})
 		}
+		paid = append(paid, paymentMoments(p)...)
 	}
-	for _, r := range view.Reviews {
-		entries = append(entries, wire.Moment{At: r.OpenedAt, Kind: "review", What: "Review " + string(r.Reason) + " opened", Why: r.Evidence})
-		if x := r.Resolution; x != nil {
-			entries = append(entries, wire.Moment{At: x.At, Kind: "review", What: fmt.Sprintf("Review %s resolved: %s", r.Reason, x.Action), Why: x.Note, By: x.By})
+	for _, d := range view.Deliveries {
+		deliveries = append(deliveries, deliveryMoment(d))
+	}
+	history := historyMoments(o)
+	reviews := reviewMoments(view.Reviews, history)
+
+	all := slices.Concat([]wire.Moment{firstMoment(o)}, attempts, events, paid, reviews, history, deliveries)
+	slices.SortStableFunc(all, func(a, b wire.Moment) int { return a.At.Compare(b.At) })
+	return all
+}
+
+func firstMoment(o *ledger.Order) wire.Moment {
+	m := wire.Moment{At: o.Created.Std(), Kind: "order", What: "Registered for " + sumInWords(o.Amount, o.Currency)}
+	switch {
+	case o.Free:
+		m.What = "Registered as free"
+	case o.Product != "":
+		m.What = "Sold from the catalog"
+		m.Why = "a sale of product " + o.Product
+	}
+	return m
+}
+
+// reviewMoments tells of each review's opening and closing. A decision that the history has already is added to its entry there.
+func reviewMoments(reviews []wire.Review, history []wire.Moment) []wire.Moment {
+	var moments []wire.Moment
+	for _, r := range reviews {
+		title := r.Reason.Title()
+		moments = append(moments, wire.Moment{At: r.OpenedAt, Kind: "review", What: "Review opened: " + title, Why: r.Evidence})
+		x := r.Resolution
+		if x == nil {
+			continue
 		}
-	}
-	for _, s := range o.History {
-		what := strings.NewReplacer(".", " ", "_", " ").Replace(s.What)
-		entries = append(entries, wire.Moment{At: s.At.Std(), Kind: "order", What: strings.ToUpper(what[:1]) + what[1:], Why: s.Why, By: s.By})
-	}
-	for _, x := range view.Deliveries {
-		m := wire.Moment{At: x.CreatedAt, Kind: "delivery", What: fmt.Sprintf("Delivery of %s to %s: %s", x.Action, x.Destination, x.Status), Why: x.LastOutcome}
-		if !x.LastAt.IsZero() {
-			m.At = x.LastAt
+		if x.Action == ledger.CauseGone {
+			moments = append(moments, wire.Moment{At: x.At, Kind: "review", What: "Review closed by itself: " + title, Why: "its cause is gone"})
+			continue
 		}
-		if x.Held {
-			m.Why = "it waits for the delivery before it"
+		closed := "That closed the review “" + title + "”."
+		if i := slices.IndexFunc(history, func(m wire.Moment) bool { return m.At.Equal(x.At) && m.By == x.By }); i >= 0 {
+			history[i].Effect = joinPhrases(history[i].Effect, closed)
+			continue
 		}
-		entries = append(entries, m)
+		moments = append(moments, wire.Moment{At: x.At, Kind: "review", What: r.Outcome(), Effect: closed, Why: x.Note, By: x.By})
 	}
-	slices.SortStableFunc(entries, func(a, b wire.Moment) int { return a.At.Compare(b.At) })
-	return entries
+	return moments
+}
+
+// deliveryMoment is raw where a review tells of the delivery, and where it only passed on routine news.
+func deliveryMoment(d wire.Delivery) wire.Moment {
+	recipient := d.Destination
+	if d.Mail {
+		recipient = "the buyer by mail"
+	}
+	m := wire.Moment{At: cmp.Or(d.LastAt, d.CreatedAt), Kind: "delivery", Why: d.Summary}
+	news := "that the order " + d.Action.Predicate()
+	if d.Action == ledger.OrderRecovered {
+		news = "what the order gives, as they asked"
+	}
+	switch d.State {
+	case wire.DeliveryDelivered:
+		m.What = "Told " + recipient + " " + news
+		m.Raw = !d.Mail && !d.Action.StatesStatus()
+		if d.Tries == 1 {
+			m.Why = ""
+		}
+	case wire.DeliveryPending, wire.DeliveryHeld, wire.DeliveryPaused:
+		m.What = "Yet to tell " + recipient + " " + news
+	default:
+		m.What = fmt.Sprintf("Message to %s %s: %s", d.Destination, news, d.State.Label())
+		m.Raw = d.Action != ledger.OrderRecovered
+	}
+	return m
 }

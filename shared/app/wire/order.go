@@ -9,8 +9,9 @@ import (
 
 // OrderSummary is an order as lists show it.
 type OrderSummary struct {
-	ID     string             `json:"id"`
-	Status ledger.OrderStatus `json:"status" enum:"open,fulfilled,revoked,cancelled"`
+	ID      string             `json:"id"`
+	Status  ledger.OrderStatus `json:"status" enum:"open,fulfilled,revoked,cancelled"`
+	Expired bool               `json:"expired,omitzero" doc:"True for a fulfilled subscription whose access has run out."`
 	Price
 	Customer     string        `json:"customer,omitempty"`
 	Email        string        `json:"email,omitempty" doc:"The buyer's e-mail address, if it is known."`
@@ -19,6 +20,7 @@ type OrderSummary struct {
 	CreatedAt    time.Time     `json:"created_at"`
 	Promised     []Promise     `json:"promised" nullable:"false" doc:"The grants in the order's current terms, whether or not it is fulfilled."`
 	Grants       []Grant       `json:"grants" nullable:"false" doc:"The grants that the buyer has been given. It is empty until the order is fulfilled."`
+	CreditsGiven int64         `json:"credits_given,omitzero" doc:"All the credits that the order has given and not taken back, whether or not they were spent or have lapsed."`
 	Subscription *Subscription `json:"subscription,omitzero"`
 	Attempts     []Attempt     `json:"attempts" nullable:"false"`
 	Metadata     Metadata      `json:"metadata,omitempty"`
@@ -40,7 +42,10 @@ func (o OrderSummary) AnyLicenseKey() string {
 // Grant is something that an order has been given.
 type Grant struct {
 	Promise
-	Active bool `json:"active" doc:"False once the order is revoked, or the subscription that gives this grant has ended."`
+	Active    bool              `json:"active" doc:"False once the order is revoked, or the subscription that gives this grant has ended."`
+	State     ledger.GrantState `json:"state" enum:"active,ended,given,taken_back,not_given" doc:"What has become of it. Credits stay given when their subscription ends, and can be spent until they lapse."`
+	Recurring bool              `json:"recurring,omitzero" doc:"True for credits that each interval of the subscription gives anew."`
+	Until     time.Time         `json:"until,omitzero" doc:"When a change of plan will drop it, if that is before the subscription's access ends."`
 }
 
 // Subscription is the state of a recurring order.
@@ -55,6 +60,7 @@ type Subscription struct {
 // Order is an order with all that belongs to it. Each list holds at most the latest 100.
 type Order struct {
 	OrderSummary
+	Standing   string     `json:"standing" doc:"How the order stands, in a few sentences for a person. Their wording may change."`
 	Payments   []Payment  `json:"payments" nullable:"false"`
 	Unmatched  []Payment  `json:"unmatched_payments,omitempty" doc:"Payments that name this order and match none of its attempts."`
 	Licenses   []License  `json:"licenses,omitempty" doc:"The licenses that are valid now, with their machines."`
@@ -64,29 +70,22 @@ type Order struct {
 	Truncated  bool       `json:"truncated,omitzero" doc:"True if the order was too large for one response, so the earliest entries of some lists were left out."`
 }
 
-// Delivery is one message to a destination.
-type Delivery struct {
-	ID          string                `json:"id" doc:"The value of the delivery's webhook-id header."`
-	Order       string                `json:"order"`
-	Destination string                `json:"destination"`
-	Sequence    int                   `json:"sequence"`
-	Action      ledger.MessageType    `json:"action"`
-	Status      ledger.DeliveryStatus `json:"status" enum:"pending,delivered,uncertain,failed"`
-	Held        bool                  `json:"held,omitzero" doc:"True while the delivery waits for the order's previous delivery to the same destination."`
-	Dropped     bool                  `json:"dropped,omitzero" doc:"True if an operator gave the delivery up, so it will not be sent again."`
-	Tries       int                   `json:"tries"`
-	CreatedAt   time.Time             `json:"created_at"`
-	LastOutcome string                `json:"last_outcome,omitempty"`
-	LastAt      time.Time             `json:"last_at,omitzero"`
+// HasUndecidedPayment reports whether money has arrived for the order and is not yet decided.
+func (o Order) HasUndecidedPayment() bool {
+	return slices.ContainsFunc(slices.Concat(o.Payments, o.Unmatched), func(p Payment) bool {
+		return p.State == ledger.Waiting || p.State == ledger.InReview
+	})
 }
 
 // Moment is one entry in an order's timeline.
 type Moment struct {
-	At   time.Time `json:"at"`
-	Kind string    `json:"kind" enum:"order,attempt,event,review,delivery"`
-	What string    `json:"what"`
-	Why  string    `json:"why,omitempty"`
-	By   string    `json:"by,omitempty" doc:"The name of the API key that made the change."`
+	At     time.Time `json:"at"`
+	Kind   string    `json:"kind" enum:"order,attempt,event,payment,review,delivery"`
+	What   string    `json:"what"`
+	Effect string    `json:"effect,omitempty" doc:"What it gave, took back or closed."`
+	Why    string    `json:"why,omitempty"`
+	By     string    `json:"by,omitempty" doc:"The name of the API key that made the change."`
+	Raw    bool      `json:"raw,omitzero" doc:"True for a technical record, such as a webhook. The other entries tell the story without it."`
 }
 
 // OrderFilter selects orders. Times are those of registration.

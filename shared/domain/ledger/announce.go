@@ -27,7 +27,7 @@ func publishChange(tx *store.Tx, o *Order, before given, c change) {
 	c.credits = o.Credits - before.credits
 	var messages []MessageType
 	if o.Status != before.status {
-		addHistory(tx, o, string(o.Status), c.why, c.by)
+		recordChange(tx, o, string(o.Status), c)
 		c.message = o.statusMessage()
 		o.FulfillmentSent = o.FulfillmentSent || c.message == OrderFulfilled
 		notifyDestinations(tx, o, c)
@@ -47,7 +47,7 @@ func publishChange(tx *store.Tx, o *Order, before given, c change) {
 	}
 	for _, message := range messages {
 		c.message = message
-		addHistory(tx, o, string(message), c.why, c.by)
+		recordChange(tx, o, string(message), c)
 		notifyDestinations(tx, o, c)
 		c.credits = 0
 	}
@@ -94,6 +94,11 @@ func (c change) tellsOfPastItems(now event.Time, items []Item) bool {
 		return false
 	}
 	return p.periodStart() <= now && !slices.Equal(itemsIn(coverage.Net(p.boughtSpans())), items)
+}
+
+// StatesStatus reports whether a message says that all of an order's grants stand, or that none do.
+func (m MessageType) StatesStatus() bool {
+	return m == OrderFulfilled || m == OrderRestored || m == OrderRevoked
 }
 
 func (m MessageType) grantsAccess() bool {
@@ -210,5 +215,5 @@ func runTimer(tx *store.Tx, o *Order) {
 		return
 	}
 	o.Timer.finish()
-	syncGrants(tx, o, change{why: "its dates and prices were checked", timer: true})
+	syncGrants(tx, o, change{timer: true})
 }

@@ -237,7 +237,7 @@ func escalate(tx *store.Tx, key store.Key, d *Delivery, reason Reason, explanati
 	if d.Mailing != nil && reason == DeliveryUncertain {
 		d.NextAction = adviceForUncertainMail
 	}
-	evidence := fmt.Sprintf("Delivery %s (%s) to %s: %s.", d.ID, d.Type, d.Destination, d.LastOutcome)
+	evidence := fmt.Sprintf("Delivery %s to %s: %s.", d.ID, d.Destination, d.LastOutcome)
 	if explanation != "" {
 		evidence += " " + explanation
 	}

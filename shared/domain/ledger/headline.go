@@ -73,11 +73,11 @@ func (m message) sentence() string {
 	if len(details) > 0 {
 		sentence += " (" + strings.Join(details, ", ") + ")"
 	}
-	return sentence + " " + m.Type.predicate() + "."
+	return sentence + " " + m.Type.Predicate() + "."
 }
 
-// predicate says what happened to an order.
-func (t MessageType) predicate() string {
+// Predicate says what happened to an order.
+func (t MessageType) Predicate() string {
 	return cmp.Or(map[MessageType]string{
 		OrderFulfilled:        "was fulfilled",
 		OrderRevoked:          "was revoked",

@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/personal"
@@ -113,10 +114,16 @@ func whyNotMailed(tx *store.Tx, o *Order, d *Delivery, hasUnsentKey bool) string
 	return ""
 }
 
+// noMailSent starts the outcome of a delivery that needed no mail.
+const noMailSent = "no mail was sent, because "
+
+// NeededNoMail reports whether the delivery was finished without its mail.
+func (d *Delivery) NeededNoMail() bool { return strings.HasPrefix(d.LastOutcome, noMailSent) }
+
 // finishUnsent ends a delivery that needs no send. That shows nothing about its destination's health.
 func finishUnsent(tx *store.Tx, key store.Key, d *Delivery, why string) {
 	d.Status = Delivered
-	d.LastOutcome = "no mail was sent, because " + why
+	d.LastOutcome = noMailSent + why
 	d.LastOutcomeAt = tx.Now
 	finishDelivery(tx, key, d)
 }

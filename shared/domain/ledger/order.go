@@ -208,6 +208,8 @@ type HistoryEntry struct {
 	Why string `json:"why"`
 	// By is the name of the caller's key, if a caller did it.
 	By string `json:"by"`
+	// Effect is what it gave or took back, on an order whose terms can change. Read it with EffectOf.
+	Effect Effect `json:"effect"`
 }
 
 // IndexKeys lists the order, files it under its customer, and sets its timer.
@@ -325,10 +327,16 @@ func (o *Order) unlistLeastImportantPayment() store.Key {
 }
 
 func addHistory(tx *store.Tx, o *Order, what, why, by string) {
-	if by != "" {
-		mentionAddressesIn(tx, why, KindOrder.Key(o.ID))
+	appendHistory(tx, o, HistoryEntry{What: what, Why: why, By: by})
+}
+
+// appendHistory dates an entry and adds it to an order's history, which drops its oldest to stay within bounds.
+func appendHistory(tx *store.Tx, o *Order, entry HistoryEntry) {
+	if entry.By != "" {
+		mentionAddressesIn(tx, entry.Why, KindOrder.Key(o.ID))
 	}
-	o.History = keepLast(append(o.History, HistoryEntry{At: tx.Now, What: what, Why: why, By: by}))
+	entry.At = tx.Now
+	o.History = keepLast(append(o.History, entry))
 	for len(o.History) > 1 && store.SizeOf(o) > maxOrderSize {
 		o.History = o.History[1:]
 	}

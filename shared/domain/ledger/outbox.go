@@ -84,6 +84,20 @@ func (d *Delivery) Done() bool { return d.Status == Delivered || d.GivenUp }
 // Held reports whether it waits for the delivery before it.
 func (d *Delivery) Held() bool { return d.Due == store.Never }
 
+// Decision returns the resolution by which an operator marked the delivery as delivered or gave it up, or nil if that is not how it ended.
+func (d *Delivery) Decision(tx *store.Tx) *Resolution {
+	arrivedAfterAll := d.GivenUp && d.Status == Delivered
+	if !d.Done() || arrivedAfterAll {
+		return nil
+	}
+	for _, link := range d.Reviews {
+		if link.Decided && link.Reason != ProcessingFailed {
+			return store.Peek[Review](tx, KindReview.Key(link.Review)).Resolution
+		}
+	}
+	return nil
+}
+
 // enqueueDelivery adds a delivery after the order's others to a destination. It starts at once only if the one before it is done.
 func enqueueDelivery(tx *store.Tx, o *Order, destination string, c change) *Delivery {
 	sequence := o.nextSequence(destination)

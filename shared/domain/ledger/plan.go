@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/paidonce/paidonce/shared/domain/refusal"
 	"github.com/paidonce/paidonce/shared/domain/store"
@@ -44,7 +43,7 @@ func ChangePlan(tx *store.Tx, order string, plan Terms, by string) error {
 	if err := o.checkPlans(); err != nil {
 		return err
 	}
-	why := fmt.Sprintf("its terms are %s %s from %s", plan.Amount, plan.Currency, plan.From.Std().Format(time.RFC3339))
+	why := fmt.Sprintf("its terms are %s %s from %s", plan.Amount, plan.Currency, plan.From.Std().UTC().Format("2 Jan 2006, 15:04 UTC"))
 	if o.Status != Fulfilled {
 		// syncGrants writes the history only of an order that is fulfilled.
 		addHistory(tx, o, string(SubscriptionChanged), why, by)
