@@ -109,14 +109,14 @@ func TestTheTimelineSaysWhatHappenedAndWhy(t *testing.T) {
 	resolve(s, id, ledger.Fulfill)
 	moments := operate(s, sale, "revoke").Timeline
 	want := [][]string{
-		{"Registered", "49.00 USD"}, {sale.Reference}, {"payment.confirmed", sale.Payment}, {"amount_mismatch opened", "40.00 USD"},
-		{"resolved", "looked it up", "root"}, {"Fulfilled", sale.Payment}, {"Revoked", "the buyer asked", "root"},
+		{"Registered", "49.00 USD"}, {sale.Reference}, {"payment.confirmed", sale.Payment}, {"Paid 40.00 USD"}, {"Wrong amount", "40.00 USD"},
+		{"by hand", "looked it up", "root"}, {"Fulfilled", sale.Payment, "100 credits"}, {"Revoked", "the buyer asked", "root", "Took back"},
 	}
 	if len(moments) != len(want) || !slices.IsSortedFunc(moments, func(a, b wire.Moment) int { return a.At.Compare(b.At) }) {
 		t.Fatalf("the timeline is %+v", moments)
 	}
 	for i, m := range moments {
-		wantText(s, m.What+" "+m.Why+" "+m.By, want[i]...)
+		wantText(s, m.What+" "+m.Effect+" "+m.Why+" "+m.By, want[i]...)
 	}
 }
 

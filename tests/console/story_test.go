@@ -92,7 +92,7 @@ func TestAFailedDeliveryIsFoundByAccountAndRetried(t *testing.T) {
 	b.search("user-9")
 	b.sees("Delivery failed")
 	b.follow("1001")
-	b.sees("the buyer may have nothing yet", "status 400")
+	b.sees("a delivery to storefront failed", "status 400")
 	b.decide("Retry", map[string]string{"Note": "The storefront is mended"}, http.StatusOK)
 	s.settled()
 	b.load(chromedp.Reload())

@@ -147,7 +147,7 @@ func TestAFreeOrderNeedsNoPriceAndReadsAsFree(t *testing.T) {
 	t.Parallel()
 	s := start(t, local.Options{})
 	for range 2 {
-		s.ok("orders put 1 --free --customer user-1 --credits 20 --expires-days 30", "Status fulfilled Price free Customer", "Granted credits 20 (lapse after 30 days)")
+		s.ok("orders put 1 --free --customer user-1 --credits 20 --expires-days 30", "with no payment. Price free Customer", "Granted credits 20 (lapse after 30 days)")
 	}
 	s.expect("1", ledger.Fulfilled, 20)
 	s.ok("orders put 2 --free --amount 49.00 --currency USD --license pro", "Price free (listed at 49.00 USD)")

@@ -3,23 +3,26 @@ package cli
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 )
 
 var orderTable = table[wire.OrderSummary]{"ORDER STATUS PRICE CUSTOMER CREATED ITEMS", func(o wire.OrderSummary) []string {
-	return []string{o.ID, string(o.Status), orderPrice(o), o.Customer, when(o.CreatedAt), items(o.Items)}
+	return []string{o.ID, o.Label(), orderPrice(o), o.Customer, when(o.CreatedAt), items(o.Items)}
 }}
 
 var deliveryTable = table[wire.Delivery]{"DELIVERY TO ACTION STATUS TRIES OUTCOME", func(d wire.Delivery) []string {
-	status := string(d.Status) + only(d.Held, ", held") + only(d.Dropped, ", given up")
-	return []string{d.ID, d.Destination, string(d.Action), status, number(d.Tries), d.LastOutcome}
+	return []string{d.ID, d.Destination, string(d.Action), d.State.Label(), number(d.Tries), d.Summary}
 }}
 
 var timelineTable = table[wire.Moment]{"TIME WHAT", func(m wire.Moment) []string {
-	return []string{when(m.At), m.What + only(m.By != "", " by "+m.By) + only(m.Why != "", ": "+m.Why)}
+	why := only(m.Why != "", ": "+strings.TrimSuffix(m.Why, "."))
+	return []string{when(m.At), m.What + only(m.By != "", " by "+m.By) + why + only(m.Effect != "", ". "+m.Effect)}
 }}
+
+var recordTable = table[wire.Moment]{"TIME RECORD", timelineTable.cells}
 
 // termsOf returns an order's present terms.
 func termsOf(o wire.OrderSummary) wire.Terms {
@@ -43,9 +46,15 @@ func orderPrice(o wire.OrderSummary) string {
 	return price(termsOf(o))
 }
 
+func grantText(g wire.Grant) string {
+	remark := map[ledger.GrantState]string{ledger.GrantEnded: " (ended)", ledger.GrantTakenBack: " (taken back)", ledger.GrantNotGiven: " (not given)"}[g.State]
+	return promise(g.Promise) + only(g.Recurring, ", each interval") + only(g.Key != "", ": "+g.Key) + only(!g.Until.IsZero(), " (until "+when(g.Until)+")") + remark
+}
+
 func drawOrder(s screen, o wire.Order) {
 	s.field("Order", o.ID+only(o.Erased, " (erased)"))
-	s.field("Status", string(o.Status))
+	s.field("Status", o.Label())
+	s.field("Standing", o.Standing)
 	s.field("Price", orderPrice(o.OrderSummary))
 	s.field("Items", cmp.Or(items(o.Items), o.Product))
 	s.field("Customer", o.Customer)
@@ -61,8 +70,9 @@ func drawOrder(s screen, o wire.Order) {
 	}
 	s.field("Promises", only(len(o.Grants) == 0, commas(o.Promised, promise)))
 	for _, g := range o.Grants {
-		s.field("Granted", promise(g.Promise)+only(g.Type == ledger.GrantLicense, ": "+g.Key)+only(!g.Active, " (ended)"))
+		s.field("Granted", grantText(g))
 	}
+	s.field("Credits given", only(o.Subscription != nil && o.CreditsGiven != 0, number(o.CreditsGiven)+" in all"))
 	for _, license := range o.Licenses {
 		for _, m := range license.Machines {
 			s.field("Machine", m.ID+only(m.Name != "", " ("+m.Name+")")+" for "+license.Product+" since "+when(m.ActivatedAt)+only(m.OverLimit, ", past the limit"))
@@ -82,7 +92,8 @@ func drawWholeOrder(s screen, o wire.Order) {
 	paymentTable.below(s, slices.Concat(o.Payments, o.Unmatched))
 	deliveryTable.below(s, o.Deliveries)
 	reviewTable.below(s, o.Reviews)
-	timelineTable.below(s, o.Timeline)
+	timelineTable.below(s, o.Story())
+	recordTable.below(s, o.Records())
 	if o.Truncated {
 		s.say("This order is too large to show whole, so earlier entries are left out.")
 	}

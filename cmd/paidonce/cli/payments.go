@@ -15,7 +15,7 @@ import (
 
 var paymentTable = table[wire.Payment]{"PAYMENT ENDPOINT STATE PRICE RECEIVED REFUNDED ORDER DATE ITEMS PERIOD", func(p wire.Payment) []string {
 	return []string{
-		p.ID, p.Endpoint, string(p.State) + only(p.Extra, ", extra"),
+		p.ID, p.Endpoint, commas(p.Labels(), word),
 		sum(p.Amount, p.Currency), sum(p.Received, p.Token), sum(p.Refunded, p.Currency), p.Order, when(p.Date),
 		items(p.Items), period(p.PeriodStart, p.PeriodEnd, day),
 	}
@@ -46,7 +46,7 @@ func drawPayment(s screen, p wire.Payment) {
 	s.field("Payment", p.ID)
 	s.field("Endpoint", p.Endpoint)
 	s.field("Status", string(p.Status)+only(p.Manual, ", marked by hand")+only(p.Overpaid, ", overpaid")+only(p.Invalid, ", called invalid"))
-	s.field("State", string(p.State)+only(p.Extra, ", extra"))
+	s.field("State", commas(p.Labels(), word))
 	s.field("Order", p.Order)
 	s.field("Date", when(p.Date))
 	s.field("Items", items(p.Items))
@@ -57,6 +57,9 @@ func drawPayment(s screen, p wire.Payment) {
 	s.field("Charged", sum(p.Total, p.Currency))
 	s.field("Received", sum(p.Received, p.Token))
 	s.field("Refunded", sum(p.Refunded, p.Currency))
+	for _, r := range p.Reversals {
+		s.field("Reversal", r.Label()+" at "+when(r.At)+only(r.Amount.Known(), ": "+sum(r.Amount, p.Currency))+only(r.ID != "", " ("+r.ID+")"))
+	}
 	s.field("Subscription", p.Subscription)
 	s.field("References", commas(p.References, word))
 	s.field("Links", commas(p.Links, word))

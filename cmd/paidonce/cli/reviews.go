@@ -28,7 +28,7 @@ func drawReview(s screen, r wire.Review) {
 	s.field("Tries", only(r.Tries > 0, number(r.Tries)))
 	s.field("Evidence", r.Evidence)
 	if x := r.Resolution; x != nil {
-		s.field("Resolved", fmt.Sprintf("%s by %s at %s: %s", x.Action, x.By, when(x.At), x.Note))
+		s.field("Resolved", fmt.Sprintf("%s (%s, %s): %s", r.Outcome(), x.By, when(x.At), x.Note))
 	} else {
 		s.field("Next", r.NextAction)
 		s.field("Actions", commas(r.Actions, word))

@@ -72,3 +72,13 @@ func (s DeliveryState) Label() string {
 	}
 	return string(s)
 }
+
+// Story is the order's timeline without its technical records.
+func (o Order) Story() []Moment {
+	return slices.DeleteFunc(slices.Clone(o.Timeline), func(m Moment) bool { return m.Raw })
+}
+
+// Records are the technical records that Story leaves out.
+func (o Order) Records() []Moment {
+	return slices.DeleteFunc(slices.Clone(o.Timeline), func(m Moment) bool { return !m.Raw })
+}

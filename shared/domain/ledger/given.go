@@ -13,11 +13,11 @@ type GrantState string
 const (
 	// GrantActive is that of a license, an entitlement or a delivery that stands.
 	GrantActive GrantState = "active"
-	// GrantEnded is that of one whose subscription has run out.
+	// GrantEnded is that of one whose subscription has run out, and of the delivery of a revoked order.
 	GrantEnded GrantState = "ended"
 	// GrantGiven is that of credits, which stay with the customer when a subscription runs out.
 	GrantGiven GrantState = "given"
-	// GrantTakenBack is that of any grant of a revoked order.
+	// GrantTakenBack is that of a license, an entitlement or credits of a revoked order.
 	GrantTakenBack GrantState = "taken_back"
 	// GrantNotGiven is that of a grant which the buyer never got, such as the credits of a subscription that is only on trial.
 	GrantNotGiven GrantState = "not_given"
@@ -73,6 +73,9 @@ func (o *Order) givenGrant(now event.Time, g Grant, recurs bool) GivenGrant {
 	switch {
 	case !o.WasEverFulfilled():
 		given.State = GrantNotGiven
+	case o.Status == Revoked && g.Type == GrantDelivery:
+		// Only its destination can take back what it gave.
+		given.State = GrantEnded
 	case o.Status == Revoked:
 		given.State = GrantTakenBack
 	case given.Recurring && (o.Credits == 0 || o.isOnlyOnTrial() && g.TrialAmount == 0):

@@ -25,46 +25,25 @@ func words(value any) string {
 	if text == "review" {
 		text = "in review"
 	}
-	return strings.ToUpper(text[:min(1, len(text))]) + text[min(1, len(text)):]
+	return ledger.Capitalize(text)
 }
 
 // tone is the class of a status's badge.
 func tone(status any) string {
 	switch fmt.Sprint(status) {
-	case "fulfilled", "accepted", "delivered", "applied", "resolved", "active", "trialing":
+	case "fulfilled", "accepted", "delivered", "applied", "resolved", "active", "trialing", "given", "marked as delivered":
 		return "good"
-	case "review", "uncertain", "overdue":
+	case "review", "uncertain", "overdue", "paused", "extra", "partly paid", "partly refunded", "refund pending", "refund reported", "disputed":
 		return "warn"
-	case "failed", "revoked":
+	case "failed", "revoked", "dispute lost", "charged back":
 		return "bad"
-	case "open", "waiting", "pending", "unconfirmed":
+	case "open", "waiting", "pending", "unconfirmed", "held", "not_given":
 		return "wait"
 	}
 	return "plain"
 }
 
-func reasonTitle(r ledger.Reason) string {
-	if title, ok := map[ledger.Reason]string{
-		ledger.ConflictingDuplicate: "Two versions of one event",
-		ledger.ModeMismatch:         "Live event at a test stack",
-		ledger.AccountMismatch:      "Event for another account",
-		ledger.CustomerFull:         "Customer holds too many entitlements",
-		ledger.UnknownOrder:         "Payment with no order",
-		ledger.UnverifiedAttempt:    "Payment not tied to its order",
-		ledger.OrderConflict:        "Payment claimed by two orders",
-		ledger.OrderCancelled:       "Payment for a closed order",
-		ledger.ManualPayment:        "Marked as paid by hand",
-		ledger.AmountMismatch:       "Wrong amount or currency",
-		ledger.UnknownPrice:         "Price not in the catalog",
-		ledger.OrderTooLarge:        "Cart too large for one order",
-		ledger.InvalidPayment:       "Settled, then called invalid",
-		ledger.ExtraPayment:         "Paid twice",
-		ledger.Refund:               "Refund to check",
-	}[r]; ok {
-		return title
-	}
-	return words(r)
-}
+func reasonTitle(r ledger.Reason) string { return r.Title() }
 
 func count(n int, noun string) string {
 	if n != 1 {

@@ -28,7 +28,12 @@ func findPayments(req *request) ([]wire.Payment, error) {
 		return found.Items, err
 	}
 	found, err := req.service.Search(req.r.Context(), id)
-	return slices.DeleteFunc(found.Payments, func(p wire.Payment) bool { return p.Order != order || !slices.Contains(p.IDs, id) }), err
+	payments := slices.DeleteFunc(found.Payments, func(p wire.Payment) bool { return !slices.Contains(p.IDs, id) })
+	if i := slices.IndexFunc(payments, func(p wire.Payment) bool { return p.Order == order }); i >= 0 {
+		return payments[i : i+1], err
+	}
+	// The payment has moved to another order since.
+	return payments, err
 }
 
 func showEvent(req *request) error {
