@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"context"
-	"net/url"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/paidonce/paidonce/shared/app/wire"
-	"github.com/paidonce/paidonce/shared/client"
 )
 
 func drawStatus(s screen, b wire.Status) {
@@ -29,27 +26,4 @@ func drawStatus(s screen, b wire.Status) {
 
 func (a *app) status() *cobra.Command {
 	return get(a, help{"status", "Count pending events, deliveries, reviews and other unfinished work", "paidonce status"}, drawStatus, "/v1/status")
-}
-
-func (a *app) search() *cobra.Command {
-	return ask(a, help{"search TEXT", "Find an order, a customer, an e-mail address, a license key or any id at a provider",
-		"paidonce search buyer@example.com\npaidonce search pi_123",
-	}, func(s screen, f wire.Findings) {
-		if f.Customer != nil {
-			drawCustomer(s, *f.Customer)
-		}
-		orderTable.below(s, f.Orders)
-		paymentTable.below(s, f.Payments)
-		eventTable.below(s, f.Events)
-		reviewTable.below(s, f.Reviews)
-		if f.Truncated {
-			s.say("More was found than is shown; the list commands have the rest.")
-		}
-	}, func(ctx context.Context, text string) (wire.Findings, error) {
-		f, err := client.Get[wire.Findings](ctx, a.api, "/v1/search?q="+url.QueryEscape(text))
-		if err == nil && f.Customer == nil && len(f.Orders)+len(f.Payments)+len(f.Events)+len(f.Reviews) == 0 {
-			err = fail(exitNotFound, "nothing is known as %q", text)
-		}
-		return f, err
-	})
 }

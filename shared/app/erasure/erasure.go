@@ -122,6 +122,8 @@ func (j *job) page(ctx context.Context) (wait bool, err error) {
 		pageDone, err = j.tag(ctx, dynamo.Keys(entries))
 	case ledger.AwaitingEvents:
 		pageDone, err = j.outlast(ctx, entries)
+	case ledger.LastPass:
+		err = j.followLast(ctx, entries)
 	default:
 		err = j.follow(ctx, j.leadsTo(entries))
 	}

@@ -59,6 +59,23 @@ func (j *job) follow(ctx context.Context, leads []ledger.Lead) error {
 	return nil
 }
 
+// followLast follows some entries of the last pass, and then drops the mentions among them, which no pass needs any more.
+func (j *job) followLast(ctx context.Context, entries []dynamo.Entry) error {
+	if err := j.follow(ctx, j.leadsTo(entries)); err != nil {
+		return err
+	}
+	mentions := slices.DeleteFunc(dynamo.Keys(entries), func(key store.Key) bool { return key.Kind() != ledger.KindMention })
+	_, err := each(ctx, slices.Collect(slices.Chunk(mentions, leadsPerCommit)), func(ctx context.Context, batch []store.Key) ([]store.Key, error) {
+		return j.engine.Commit(ctx, func(tx *store.Tx) error {
+			for _, key := range batch {
+				ledger.DropMention(tx, j.erasure, key)
+			}
+			return nil
+		})
+	})
+	return err
+}
+
 // list returns a lead to everything that is filed under an owner.
 func (j *job) list(ctx context.Context, owner ledger.Lead) (leads []ledger.Lead, err error) {
 	err = j.engine.Table.Each(ctx, dynamo.Owned(owner.Owner), dynamo.Range{Limit: pageSize}, func(page []dynamo.Entry) error {

@@ -172,7 +172,7 @@ func TestABodyIsFoundByEachOfManyAddresses(t *testing.T) {
 		w.unreadable(strings.Join(addresses, " "))
 		mentions := 0
 		for key := range w.Dump() {
-			if key.Kind() == ledger.KindMention {
+			if key.Kind() == ledger.KindMention && ledger.Mentioned(key).Kind() == ledger.KindBody {
 				mentions++
 			}
 		}

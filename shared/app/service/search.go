@@ -9,174 +9,200 @@ import (
 	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/aws/dynamo"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
+	"github.com/paidonce/paidonce/shared/domain/personal"
 	"github.com/paidonce/paidonce/shared/domain/store"
 )
-
-// ShortenFindings returns the findings themselves if they fit in one answer of the API.
-// Otherwise each of the four lists keeps the start that fits in an equal share, which is where an exact match is.
-func ShortenFindings(f wire.Findings) wire.Findings {
-	if jsonSize(f) <= maxAnswerSize {
-		return f
-	}
-	const share = maxAnswerSize / 4
-	short := f
-	short.Orders = firstWithin(f.Orders, share)
-	short.Payments = firstWithin(f.Payments, share)
-	short.Events = firstWithin(f.Events, share)
-	short.Reviews = firstWithin(f.Reviews, share)
-	short.Truncated = f.Truncated || findingsEntries(short) < findingsEntries(f)
-	return short
-}
-
-func findingsEntries(f wire.Findings) int {
-	return len(f.Orders) + len(f.Payments) + len(f.Events) + len(f.Reviews)
-}
 
 const (
 	// maxFound bounds the records that are found by their customer, or by a mention of the query.
 	maxFound = 50
-	// maxFoundReviews bounds the reviews, each of which is read with its subject.
-	maxFoundReviews = 100
+	// maxPendingSearched bounds the unfinished work that is read to find a pending event.
+	maxPendingSearched = 100
 )
 
+// search is one query, and what the indexes have for it.
+type search struct {
+	// readings are the texts that the query may mean, the exact one first.
+	readings []string
+	// spellings are those, and then the last of them in other letter cases.
+	spellings []string
+	// scopes are where an id at a provider is sought.
+	scopes []ledger.Scope
+	// owned are the orders of the customers with those spellings, and whatever is filed under a mention of a reading.
+	owned []store.Key
+}
+
 // Search finds an order, a customer, an e-mail address, a license key, a review, an event, or any id at a provider.
+// Letter case does not count, and neither does what a buyer writes around an id. An exact match comes first.
 func (s *Service) Search(ctx context.Context, query string) (wire.Findings, error) {
-	query = strings.TrimSpace(query)
-	if err := cmp.Or(s.requireSupport(), ledger.CheckProviderID("q", query)); err != nil {
+	return s.SearchFrom(ctx, query, "")
+}
+
+// SearchFrom is Search for an id that was read in an event, which may be empty.
+// It also looks in that event's account, which may have no endpoint any more, and finds at least the event.
+func (s *Service) SearchFrom(ctx context.Context, query, eventID string) (wire.Findings, error) {
+	if err := s.requireSupport(); err != nil {
 		return wire.Findings{}, err
 	}
+	query = strings.TrimSpace(query)
+	q := search{readings: readingsOf(query)}
+	if len(q.readings) == 0 {
+		return wire.Findings{}, ledger.CheckProviderID("q", query)
+	}
+	id := q.readings[len(q.readings)-1]
+	q.spellings = slices.Compact(slices.Concat(q.readings, ledger.Spellings(id)))
 	scopes, err := s.scopes(ctx)
 	if err != nil {
 		return wire.Findings{}, err
 	}
-	// A product sale's customer is their e-mail address in lower case.
-	customers := slices.Compact([]string{query, strings.ToLower(query)})
-	var owners []string
-	for _, id := range customers {
-		owners = append(owners, ledger.PersonOf(id).Owners()...)
-	}
-	slices.Sort(owners)
-	owned, more, err := s.stack.Table.Page(ctx, dynamo.Owned(slices.Compact(owners)...), dynamo.Range{Backward: true, Limit: maxFound})
+	owned, more, err := s.stack.Table.Page(ctx, dynamo.Owned(q.owners()...), dynamo.Range{Backward: true, Limit: maxFound})
 	if err != nil {
 		return wire.Findings{}, err
 	}
-	return read(ctx, s, func(tx *store.Tx) (wire.Findings, error) {
-		found := s.showFindings(tx, candidateKeys(tx, query, scopes, dynamo.Keys(owned)))
-		found.Truncated = found.Truncated || more
-		for _, id := range customers {
-			if c, ok := showCustomer(tx, id); ok && found.Customer == nil {
-				found.Customer = &c
-			}
+	q.scopes = scopes
+	q.owned = dynamo.Keys(owned)
+	found, err := read(ctx, s, func(tx *store.Tx) (wire.Findings, error) {
+		if ledger.CheckID("event", eventID) == nil {
+			return s.findFrom(tx, q, ledger.KindEvent.Key(eventID)), nil
 		}
-		return found, nil
+		return s.find(tx, q), nil
 	})
+	// Looking among pending events takes most of a search's calls, so it is left for a bare id that found nothing else.
+	if err == nil && found.IsEmpty() && id == query && !personal.IsAddress(id) {
+		return s.findPending(ctx, id)
+	}
+	found.Truncated = found.Truncated || more
+	if id != query {
+		found.ReadAs = id
+	}
+	return found, err
 }
 
-// candidateKeys returns every key that a query may lead to, given the keys of the customer's own records.
-// Most are guesses, with no record behind them.
-func candidateKeys(tx *store.Tx, query string, scopes []ledger.Scope, owned []store.Key) []store.Key {
-	keys := append([]store.Key{ledger.KindOrder.Key(query), ledger.KindEvent.Key(query), ledger.KindReview.Key(query)}, owned...)
-	if _, owner := ledger.FindLicense(tx, query); owner.Order != "" {
-		keys = append(keys, ledger.KindOrder.Key(owner.Order))
+// owners lists the parts of the owner index that the search reads.
+func (q search) owners() (owners []string) {
+	for _, text := range q.readings {
+		owners = append(owners, ledger.Mentioning(text))
 	}
-	for i := range keys {
-		keys[i] = ledger.Mentioned(keys[i])
+	for _, text := range q.spellings {
+		owners = append(owners, ledger.OrdersOf(text))
 	}
-	return slices.Concat(keys, store.Peek[ledger.Ref](tx, ledger.NameKey(query)).Payments, knownAs(tx, scopes, query))
+	return owners
 }
 
-// knownAs returns the keys that an id at a provider may lead to, with the orders of any payments among them.
-func knownAs(tx *store.Tx, scopes []ledger.Scope, id string) (keys []store.Key) {
-	for _, scope := range scopes {
-		keys = append(keys, ledger.PaymentKey(scope, id), ledger.EventKey(scope, id))
-		if p := store.Peek[ledger.Event](tx, ledger.EventKey(scope, id)).Facts.Payment; p != nil {
-			keys = append(keys, ledger.PaymentKey(scope, p.IDs[0]))
-		}
-		for _, via := range []ledger.AttemptKind{ledger.ByReference, ledger.BySubscription, ledger.ByLink} {
-			ref := store.Peek[ledger.Ref](tx, ledger.RefKey(scope, via, id))
-			keys = append(keys, ref.Payments...)
-			if ref.Order != "" {
-				keys = append(keys, ledger.KindOrder.Key(ref.Order))
-			}
+func (s *Service) find(tx *store.Tx, q search) wire.Findings {
+	found := s.showFindings(tx, withSubjects(tx, slices.Concat(q.guessedKeys(tx), q.ownedKeys(tx))))
+	slices.SortStableFunc(found.Orders, func(a, b wire.OrderSummary) int { return cmp.Compare(q.rank(a), q.rank(b)) })
+	for _, id := range q.customerIDs(found.Orders) {
+		customer, exists := showCustomer(tx, id)
+		switch {
+		case !exists:
+		case found.Customer == nil:
+			found.Customer = &customer
+		default:
+			found.OtherCustomers = append(found.OtherCustomers, customer)
 		}
 	}
-	for _, key := range ofKind(keys, ledger.KindPayment) {
-		if _, p := ledger.FindPayment(tx, key); p.Order != "" {
-			keys = append(keys, ledger.KindOrder.Key(p.Order))
+	return found
+}
+
+func (s *Service) findFrom(tx *store.Tx, q search, origin store.Key) wire.Findings {
+	if scope := store.Peek[ledger.Event](tx, origin).Scope; scope != "" {
+		q.scopes = append(slices.Clip(q.scopes), scope)
+	}
+	if found := s.find(tx, q); !found.IsEmpty() {
+		return found
+	}
+	return s.showFindings(tx, withSubjects(tx, []store.Key{origin}))
+}
+
+// guessedKeys returns the keys that have the query in them, and those that such records point to. Most have no record behind them.
+func (q search) guessedKeys(tx *store.Tx) (keys []store.Key) {
+	for _, text := range q.spellings {
+		keys = append(keys, ledger.KindOrder.Key(text), ledger.KindEvent.Key(text), ledger.KindReview.Key(text))
+		if _, owner := ledger.FindLicense(tx, text); owner.Order != "" {
+			keys = append(keys, ledger.KindOrder.Key(owner.Order))
+		}
+		keys = slices.Concat(keys, behindRef(tx, ledger.NameKey(text)), knownAs(tx, q.scopes, text))
+	}
+	// Only the exact id is tried here, since a held event is also mentioned under it in any letter case.
+	for _, scope := range q.scopes {
+		keys = append(keys, ledger.UnappliedEventKeys(scope, q.readings[len(q.readings)-1])...)
+	}
+	return keys
+}
+
+// ownedKeys returns the records behind the index entries that still have the query as their customer or as one of their names.
+func (q search) ownedKeys(tx *store.Tx) (keys []store.Key) {
+	for _, entry := range q.owned {
+		key := ledger.Mentioned(entry)
+		isCustomersOrder := entry.Kind() == ledger.KindOrder
+		if isCustomersOrder || slices.ContainsFunc(q.readings, func(text string) bool { return ledger.AnswersTo(tx, key, text) }) {
+			keys = append(keys, key)
 		}
 	}
 	return keys
 }
 
-// ofKind returns the distinct keys of one kind, in their order.
-func ofKind(keys []store.Key, kind store.Kind) (some []store.Key) {
-	seen := map[store.Key]bool{}
-	for _, key := range keys {
-		if key.Kind() == kind && !seen[key] {
-			some = append(some, key)
-			seen[key] = true
-		}
+// rank puts an order first whose id is spelled as the query is, and then those whose customer is.
+func (q search) rank(o wire.OrderSummary) int {
+	switch {
+	case slices.Contains(q.readings, o.ID):
+		return 0
+	case slices.Contains(q.readings, o.Customer):
+		return 1
 	}
-	return some
+	return 2
 }
 
-func showEach[V any](tx *store.Tx, keys []store.Key, show func(*store.Tx, store.Key) (V, bool)) []V {
-	views := []V{}
-	for _, key := range keys {
-		if view, ok := show(tx, key); ok {
-			views = append(views, view)
+// customerIDs returns the ids that the query may be of a customer. Only their orders tell how one in mixed case is spelled.
+func (q search) customerIDs(orders []wire.OrderSummary) []string {
+	ids := slices.Clone(q.spellings)
+	for _, o := range orders {
+		isMeant := slices.ContainsFunc(q.readings, func(text string) bool { return strings.EqualFold(text, o.Customer) })
+		if isMeant && !slices.Contains(ids, o.Customer) {
+			ids = append(ids, o.Customer)
 		}
 	}
-	return views
+	return ids
 }
 
-func (s *Service) showFindings(tx *store.Tx, keys []store.Key) wire.Findings {
-	found := wire.Findings{
-		Orders:   showEach(tx, ofKind(keys, ledger.KindOrder), s.showOrderSummary),
-		Payments: showPayments(tx, ofKind(keys, ledger.KindPayment)),
-		Events:   showEach(tx, ofKind(keys, ledger.KindEvent), showEvent),
+// findPending looks for an id in the events that no worker has got to. They are in no index but that of unfinished work, which keeps the receiver's write cheap.
+func (s *Service) findPending(ctx context.Context, id string) (wire.Findings, error) {
+	ready, more, err := s.stack.Table.Page(ctx, dynamo.Due(), dynamo.Range{Until: store.ASAP + 1, Limit: maxPendingSearched})
+	if err != nil {
+		return wire.Findings{}, err
 	}
-	reviews := reviewKeys(tx, keys, found)
-	found.Reviews = showEach(tx, reviews[:min(len(reviews), maxFoundReviews)], s.showReview)
-	found.Truncated = len(reviews) > maxFoundReviews
-	return found
+	return read(ctx, s, func(tx *store.Tx) (wire.Findings, error) {
+		events := ofKind(dynamo.Keys(ready), ledger.KindEvent)
+		found := s.showFindings(tx, slices.DeleteFunc(events, func(key store.Key) bool { return !store.Peek[ledger.Event](tx, key).IsKnownAs(id) }))
+		found.Backlogged = more
+		return found, nil
+	})
 }
 
-// reviewKeys returns the stored reviews among some keys, and then the open reviews of the orders, payments and events that were found.
-func reviewKeys(tx *store.Tx, keys []store.Key, found wire.Findings) []store.Key {
-	var reviews []string
-	for _, o := range found.Orders {
-		reviews = append(reviews, store.Peek[ledger.Order](tx, ledger.KindOrder.Key(o.ID)).Reviews...)
+// CustomerFindings returns a customer, their latest orders, their payments that are not accepted, and the open reviews of those.
+// Unlike Search it takes the id as it is spelled, and finds nobody else's records.
+func (s *Service) CustomerFindings(ctx context.Context, id string) (wire.Findings, error) {
+	if err := cmp.Or(s.requireSupport(), ledger.CheckID("id", id)); err != nil {
+		return wire.Findings{}, err
 	}
-	for _, p := range found.Payments {
-		reviews = append(reviews, p.OpenReviews...)
+	owned, more, err := s.stack.Table.Page(ctx, dynamo.Owned(ledger.OrdersOf(id), ledger.Mentioning(id)), dynamo.Range{Backward: true, Limit: maxFound})
+	if err != nil {
+		return wire.Findings{}, err
 	}
-	for _, e := range found.Events {
-		reviews = append(reviews, e.OpenReviews...)
-	}
-	for _, id := range reviews {
-		if key := ledger.KindReview.Key(id); store.Peek[ledger.Review](tx, key).Resolution == nil {
-			keys = append(keys, key)
-		}
-	}
-	// Some keys are guesses, such as the query itself, and must not count toward the limit.
-	return slices.DeleteFunc(ofKind(keys, ledger.KindReview), func(key store.Key) bool { return store.Peek[ledger.Review](tx, key).ID == "" })
-}
-
-// ordersKnownAs is the source of the orders that an id at a provider leads to.
-func (s *Service) ordersKnownAs(id string) source {
-	return func(ctx context.Context, r dynamo.Range) ([]dynamo.Entry, bool, error) {
-		scopes, err := s.scopes(ctx)
-		if err := cmp.Or(ledger.CheckProviderID("reference", id), err); err != nil {
-			return nil, false, err
-		}
-		entries, err := read(ctx, s, func(tx *store.Tx) (entries []dynamo.Entry, _ error) {
-			for _, key := range ofKind(knownAs(tx, scopes, id), ledger.KindOrder) {
-				entries = append(entries, dynamo.Entry{Key: key, Position: dynamo.Position(store.Peek[ledger.Order](tx, key).Created, key)})
+	return read(ctx, s, func(tx *store.Tx) (wire.Findings, error) {
+		var keys []store.Key
+		for _, entry := range owned {
+			key := ledger.Mentioned(entry.Key)
+			if entry.Key.Kind() == ledger.KindOrder || key.Kind() == ledger.KindPayment && ledger.IsUnacceptedOf(tx, key, id) {
+				keys = append(keys, key)
 			}
-			return entries, nil
-		})
-		page, more := r.Cut(entries)
-		return page, more, err
-	}
+		}
+		found := s.showFindings(tx, keys)
+		found.Truncated = found.Truncated || more
+		if customer, exists := showCustomer(tx, id); exists {
+			found.Customer = &customer
+		}
+		return found, nil
+	})
 }

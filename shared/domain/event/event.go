@@ -50,6 +50,8 @@ type Event struct {
 	Mode Mode `json:"mode,omitzero"`
 	// Account is the merchant's account at the provider. It too is empty unless the body states it.
 	Account string `json:"account,omitzero"`
+	// ReversalID is the provider's id of the refund or dispute that it reports, if that has an id of its own.
+	ReversalID string `json:"reversal_id,omitzero"`
 	// Payment is what the event says about a sum of money, if anything.
 	Payment *Payment `json:"payment,omitzero"`
 	// Subscription is what it says about a subscription, if anything.
@@ -96,6 +98,8 @@ type Payment struct {
 	Customer string `json:"customer,omitzero"`
 	// Email is the buyer's address at the checkout. It is kept only beside a link or Customer.
 	Email string `json:"email,omitzero"`
+	// ProviderCustomer is the provider's own id for the buyer. Only search uses it.
+	ProviderCustomer string `json:"provider_customer,omitzero"`
 
 	// Status is how far the payment has come.
 	Status Status `json:"status,omitzero"`

@@ -49,6 +49,7 @@ func (p Payment) Merge(q Payment) Payment {
 		Refunds:      latest(p.Refunds, q.Refunds),
 		Disputes:     preferNamed(latest(p.Disputes, q.Disputes)),
 	}
+	m.ProviderCustomer = max(p.ProviderCustomer, q.ProviderCustomer)
 	if differ(p.Currency, q.Currency) {
 		m.Currency = MixedCurrency
 	}

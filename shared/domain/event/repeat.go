@@ -55,6 +55,7 @@ func (e Event) Anonymous() Event {
 	}
 	p := *e.Payment
 	p.Email = ""
+	p.ProviderCustomer = ""
 	p.Named = hide(p.Named)
 	p.Customer = hide(p.Customer)
 	e.Payment = &p

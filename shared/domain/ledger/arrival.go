@@ -28,6 +28,12 @@ type Arrival struct {
 	Pulled Pull
 }
 
+// These are the reasons for ignoring an event. They are part of its key.
+const (
+	meaningless = "meaningless"
+	testOnLive  = "test"
+)
+
 // Admit decides what to store for an arrival, and under which key.
 //
 // An event that cannot be applied is keyed apart by the cause, so that it
@@ -42,10 +48,10 @@ func (a Arrival) Admit() (store.Key, *Event) {
 	mode := cmp.Or(a.Facts.Mode, a.Mode)
 	switch {
 	case a.Unreadable == nil && a.Facts.Payment == nil && a.Facts.Subscription == nil:
-		whyNot = "meaningless"
+		whyNot = meaningless
 		e.ignore("This type of event has no business meaning.")
 	case mode == event.Test && a.Mode == event.Live:
-		whyNot = "test"
+		whyNot = testOnLive
 		e.ignore("A test event has no effect on a live stack.")
 	case mode != a.Mode:
 		e.setProblem(ModeMismatch, "A live event reached this test stack.")
@@ -88,6 +94,7 @@ func (e *Event) ignore(why string) {
 	e.Status = EventIgnored
 	e.Detail = why
 	e.Facts = e.Facts.Anonymous()
+	e.FiledUnder = cmp.Or(e.subjectIDs()...)
 	e.finish()
 }
 

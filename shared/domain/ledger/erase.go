@@ -113,6 +113,24 @@ func eraseAddressToo(tx *store.Tx, e *Erasure, address string) {
 	}
 }
 
+// eraseProviderCustomer blanks the provider's id for the person, and starts an erasure that takes it off their other payments.
+func eraseProviderCustomer(tx *store.Tx, e *Erasure, facts *event.Payment) {
+	if facts.ProviderCustomer != "" {
+		openErasure(tx, e.ID, Person{Folded: foldedDigest(facts.ProviderCustomer)}, e.Asked)
+		facts.ProviderCustomer = ""
+	}
+}
+
+// DropMention removes a mention of the person if the record that it leads to has forgotten them. It leaves any other item alone.
+func DropMention(tx *store.Tx, e *Erasure, key store.Key) {
+	owner := mentionsOf(e.Person.Folded)
+	target := Mentioned(key)
+	if key == mentionKey(owner, target) && !answersTo(tx, target, owner) {
+		tx.Guard(target)
+		tx.Free(key)
+	}
+}
+
 // orderFirstHeardOf is when an order's details arrived. A product sale's came with its payment's first event.
 func orderFirstHeardOf(tx *store.Tx, o *Order) event.Time {
 	if o.Product == "" || len(o.Payments) == 0 {
@@ -185,6 +203,9 @@ func erasePayment(tx *store.Tx, e *Erasure, lead Lead) []Lead {
 	if p.SameAs != "" {
 		return []Lead{{Key: p.SameAs, Theirs: lead.Theirs}}
 	}
+	if e.Person.isProviderCustomer(p.Facts.ProviderCustomer) && p.firstHeardOf() <= e.Asked {
+		p.Facts.ProviderCustomer = ""
+	}
 	theirsBefore := slices.Contains(e.Person.customers(), KindCustomer.Key(p.ErasedBuyer))
 	if !lead.Theirs && !theirsBefore && !isPaidBy(tx, e.Person, p.Facts) {
 		return nil
@@ -193,6 +214,7 @@ func erasePayment(tx *store.Tx, e *Erasure, lead Lead) []Lead {
 		return nil
 	}
 	eraseAddressToo(tx, e, p.Facts.Email)
+	eraseProviderCustomer(tx, e, &p.Facts)
 	if !p.Allocated {
 		p.Erased = true
 		dropBuyerDetails(tx, lead.Key, p)
@@ -232,6 +254,7 @@ func eraseEvent(tx *store.Tx, e *Erasure, pending *Event) {
 	providerIDs := slices.Concat(facts.References, p.attemptIDs(BySubscription))
 	if isPaidBy(tx, e.Person, *facts) || ownsAny(tx, e.Person, facts.Orders, pending.Scope, providerIDs) {
 		eraseAddressToo(tx, e, facts.Email)
+		eraseProviderCustomer(tx, e, &p.Facts)
 		hideBuyer(tx, p)
 		*facts = p.Facts
 		pending.ErasedBuyer = p.ErasedBuyer

@@ -12,7 +12,7 @@ import (
 
 // Person says whom an erasure is for. It holds only digests, so it is no personal detail itself.
 type Person struct {
-	// ID is the digest of their customer id. It is empty for an address that was found on a customer's order.
+	// ID is the digest of their customer id. It is empty for an address, or a provider's id for them, that was found on their records.
 	ID string `json:"id"`
 	// Folded is the digest of the id or the address in lower case.
 	Folded string `json:"folded"`
@@ -88,6 +88,9 @@ func (p Person) isCalled(name string) bool {
 	}
 	return event.Digest(name) == p.ID
 }
+
+// isProviderCustomer reports whether a provider's id for a buyer is the one that is being erased.
+func (p Person) isProviderCustomer(id string) bool { return foldedDigest(id) == p.Folded }
 
 // ErasureStage is how far an erasure has come.
 type ErasureStage string

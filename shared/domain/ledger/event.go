@@ -52,17 +52,22 @@ type Event struct {
 	Pulled Pull `json:"pulled"`
 	// WebhookCame is set once the webhook of such an event has come too.
 	WebhookCame bool `json:"webhook_came"`
+	// FiledUnder is an id at the provider by which search finds the event, where no key would lead to it. It is usually empty.
+	FiledUnder string `json:"filed_under"`
 	// Body travels in the event until the consumer moves it to an item that
 	// expires, so that the receiver needs only one write.
 	Body *Body `json:"body"`
 	Work
 }
 
-// IndexKeys lists the event by its status, once it is no longer pending.
+// IndexKeys lists the event by its status, once it is no longer pending, and files it for search.
 func (e *Event) IndexKeys() store.IndexKeys {
 	keys := store.IndexKeys{Due: e.Due, Since: e.Received, At: e.Received}
 	if e.Status != EventPending {
 		keys.List = EventsIn(e.Status)
+	}
+	if e.FiledUnder != "" {
+		keys.Owner = Mentioning(e.FiledUnder)
 	}
 	return keys
 }
@@ -83,6 +88,7 @@ func ApplyArrival(tx *store.Tx, a Arrival) {
 // applyEvent records an event's outcome together with its effects.
 func applyEvent(tx *store.Tx, key store.Key, e *Event) {
 	e.finish()
+	mentionEvent(tx, key, e)
 	if e.Body != nil {
 		moveBody(tx, key, e)
 	}
@@ -113,6 +119,10 @@ func moveBody(tx *store.Tx, key store.Key, e *Event) {
 
 func applyToPayment(tx *store.Tx, key store.Key, e *Event) {
 	paymentKey, p := mergeFacts(tx, e.Source, *e.Facts.Payment)
+	if id := e.Facts.Payment.IDs[0]; len(p.Events) == 0 && isMixedCase(id) {
+		// The payment is filed under its buyer, so its first event stands in for it. That takes no further item.
+		e.FiledUnder = id
+	}
 	if e.ErasedBuyer != "" {
 		p.Erased = true
 		p.ErasedBuyer = e.ErasedBuyer

@@ -138,16 +138,22 @@ func (o *Order) statusToken() string {
 	return base64.RawURLEncoding.EncodeToString([]byte(o.ID)) + "." + o.Token
 }
 
+// OrderInStatusToken returns the id of the order that a status URL's token names. It does not check the token's secret part.
+func OrderInStatusToken(token string) (id string, ok bool) {
+	name, _, _ := strings.Cut(token, ".")
+	decoded, err := base64.RawURLEncoding.DecodeString(name)
+	return string(decoded), err == nil && isID(string(decoded))
+}
+
 // FindByStatusToken returns the order whose status URL ends in a token, or nil.
 func FindByStatusToken(tx *store.Tx, token string) *Order {
-	name, _, _ := strings.Cut(token, ".")
-	id, err := base64.RawURLEncoding.DecodeString(name)
-	if err != nil || !isID(string(id)) {
+	id, ok := OrderInStatusToken(token)
+	if !ok {
 		return nil
 	}
 	// ProgressOf then needs only one more read, of the payments themselves.
-	tx.Prefetch(NameKey(string(id)))
-	o := store.Peek[Order](tx, KindOrder.Key(string(id)))
+	tx.Prefetch(NameKey(id))
+	o := store.Peek[Order](tx, KindOrder.Key(id))
 	if o.ID == "" || subtle.ConstantTimeCompare([]byte(token), []byte(o.statusToken())) != 1 {
 		return nil
 	}

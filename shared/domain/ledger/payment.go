@@ -135,7 +135,7 @@ func (p *Payment) Held() bool {
 	return p.Facts.Status.Confirmed() && (p.State == Waiting || p.State == InReview)
 }
 
-// IndexKeys lists a payment once money has moved, and files it under its buyer until it is accepted.
+// IndexKeys lists a payment once money has moved, and files it under the first detail that it has of its buyer.
 func (p *Payment) IndexKeys() store.IndexKeys {
 	keys := store.IndexKeys{Due: p.Due, Since: p.Since, At: p.Date()}
 	switch {
@@ -148,7 +148,7 @@ func (p *Payment) IndexKeys() store.IndexKeys {
 	default:
 		keys.List = SettledPayments
 	}
-	if buyer := cmp.Or(p.Facts.Customer, p.Facts.Named, p.Facts.Email); buyer != "" {
+	if buyer := cmp.Or(p.buyerDetails()...); buyer != "" {
 		keys.Owner = Mentioning(buyer)
 	} else if p.ErasedBuyer != "" && !p.Allocated {
 		keys.Owner = mentionsOf(p.ErasedBuyer)
@@ -231,14 +231,13 @@ func dropBuyerDetails(tx *store.Tx, key store.Key, p *Payment) {
 		p.Facts.Customer = ""
 		p.Facts.Named = ""
 		p.Facts.Email = ""
+		if p.Facts.ProviderCustomer != "" && store.Peek[Order](tx, KindOrder.Key(p.Order)).Erased {
+			p.Facts.ProviderCustomer = ""
+		}
 	case p.Erased:
 		hideBuyer(tx, p)
 	default:
-		details := slices.DeleteFunc([]string{p.Facts.Customer, p.Facts.Named, p.Facts.Email}, func(detail string) bool { return detail == "" })
-		// The payment itself is filed under the first of them.
-		for _, detail := range details[min(1, len(details)):] {
-			addMention(tx, Mentioning(detail), key)
-		}
+		mentionBuyer(tx, key, p)
 	}
 }
 

@@ -31,6 +31,7 @@ func hideBuyer(tx *store.Tx, p *Payment) {
 	}
 	f.Customer = ""
 	f.Email = ""
+	f.ProviderCustomer = ""
 	// An order's id is a key and no personal detail, so it stays, or returns when that order is registered.
 	if orderNamed(tx, f.Named) == nil {
 		f.Named = store.Peek[Ref](tx, nameKey(p.ErasedBuyer)).Order

@@ -114,14 +114,23 @@ func createOrder(tx *store.Tx, o *Order, r Registration) error {
 
 func newOrder(tx *store.Tx, id string, terms Terms, customer string, metadata jsontext.Value) Order {
 	o := Order{ID: id, Created: tx.Now, Terms: terms, Metadata: metadata, Status: Open}
+	o.mentionID(tx)
 	o.setCustomer(tx, customer)
 	return o
 }
 
+// mentionID keeps an order findable by its id in any letter case.
+// An id that is an address is left out, because erasure takes a mention of an address to mean that the order was bought with it.
+func (o *Order) mentionID(tx *store.Tx) {
+	if isMixedCase(o.ID) && !personal.IsAddress(o.ID) {
+		addMention(tx, Mentioning(o.ID), KindOrder.Key(o.ID))
+	}
+}
+
 func (o *Order) setCustomer(tx *store.Tx, customer string) {
 	o.Customer = customer
-	if personal.IsAddress(customer) && customer != strings.ToLower(customer) {
-		// The order is filed under the id as it is spelled, and an address must be found in any letter case.
+	if isMixedCase(customer) || personal.IsAddress(customer) && customer != strings.ToLower(customer) {
+		// The order is filed under the id as it is spelled. Search must find it in any letter case, and so must the erasure of an address.
 		addMention(tx, Mentioning(customer), KindOrder.Key(o.ID))
 	}
 }

@@ -13,6 +13,7 @@ import (
 // repairEvent applies an event whose effect is missing, or that was about to be applied at the restore point.
 func repairEvent(tx *store.Tx, key store.Key, point restorePoint) {
 	e := store.Get[Event](tx, key)
+	mentionEvent(tx, key, e)
 	wasIgnored := e.Detail != ""
 	if e.Received == 0 || e.Problem != "" || wasIgnored {
 		return

@@ -40,6 +40,7 @@ func restoreGrants(tx *store.Tx, o *Order) {
 	if o.Claimed && o.Customer != "" && (o.Product == "" || slices.ContainsFunc(o.allTerms(), Terms.needsCustomer)) {
 		getCustomer(tx, o.CustomerKey())
 	}
+	o.mentionID(tx)
 	if !o.Erased {
 		o.setCustomer(tx, o.Customer)
 		o.setEmail(tx, o.Email)

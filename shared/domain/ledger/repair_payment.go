@@ -16,6 +16,7 @@ func repairPayment(tx *store.Tx, key store.Key, point restorePoint) {
 		return
 	}
 	restoreEventStatuses(tx, p)
+	mentionBuyer(tx, key, p)
 	if p.PeriodClaimed {
 		restoreClaim(tx, periodClaimKey(p.Order, key))
 	}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -152,6 +153,7 @@ func (e *Event) UpgradeFormat1(doc []byte) error {
 		return err
 	}
 	e.FromFormat1 = true
+	e.Facts.ReversalID = reversalIDInFormat1(e.Facts.Payment)
 	old.Facts.Payment.upgrade(e.Facts.Payment)
 	if digest, ok := digestInPseudonym(old.Buyer); ok {
 		e.ErasedBuyer = digest
@@ -159,6 +161,17 @@ func (e *Event) UpgradeFormat1(doc []byte) error {
 		e.Facts.Payment.Named = old.Buyer
 	}
 	return nil
+}
+
+// reversalIDInFormat1 returns the id of an event's refund or dispute, unless the first release made that id up.
+func reversalIDInFormat1(facts *event.Payment) string {
+	madeUp := []string{"refund", "chargeback", "chargeback_warning", event.ReportedDispute}
+	for _, r := range slices.Concat(facts.Refunds, facts.Disputes) {
+		if !slices.Contains(madeUp, r.ID) {
+			return r.ID
+		}
+	}
+	return ""
 }
 
 // comparableFacts leaves out what the first release misread in some events, so that their repeats are no conflicts.

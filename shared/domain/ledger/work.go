@@ -73,6 +73,9 @@ func RecordFailure(tx *store.Tx, key store.Key, failure error) {
 	if key.Kind() != KindDelivery || w.Due <= tx.Now {
 		w.Due = tx.Now.Add(tx.Backoff(tx.FirstRetry, w.Failures))
 	}
+	if key.Kind() == KindEvent {
+		mentionEvent(tx, key, store.Get[Event](tx, key))
+	}
 	if key.Kind() == KindReminder {
 		// Anyone can make a reminder, so none opens a review. It is retried until it expires.
 		return

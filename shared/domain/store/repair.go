@@ -1,6 +1,6 @@
 package store
 
-// This file has what only the repair of a restored table needs.
+// This file has what the repair of a restored table needs. Erasure frees keys too.
 
 // Free makes an item absent again, on condition that it has not changed. Its key can be taken by a later commit, and not by this one.
 func (tx *Tx) Free(key Key) { tx.read(key).freed = true }

@@ -3,7 +3,6 @@ package console
 import (
 	"cmp"
 	"crypto/rand"
-	"slices"
 	"strconv"
 
 	"github.com/paidonce/paidonce/shared/app/wire"
@@ -33,28 +32,19 @@ func showCustomer(req *request) error {
 	if err != nil {
 		return err
 	}
-	found, err := req.service.Search(ctx, id)
+	found, err := req.service.CustomerFindings(ctx, id)
 	if err != nil {
 		return err
-	}
-	if found.Customer != nil && found.Customer.ID != id { // Search also tries the id in lower case.
-		found.Customer = nil
 	}
 	page := customerPage{
 		Customer: *cmp.Or(found.Customer, &wire.Customer{ID: id}),
 		Orders:   pageOf(req, "orders", orders), History: history,
-		Unaccepted: slices.DeleteFunc(found.Payments, func(p wire.Payment) bool { return !namesBuyer(p, id) }),
+		Unaccepted: found.Payments,
+		Reviews:    found.Reviews,
 		Truncated:  found.Truncated,
 	}
 	if found.Customer == nil && len(orders.Items)+len(page.Unaccepted) == 0 && page.Orders.First == "" {
 		return refusal.NotFound.Errorf("", "there is no customer %q", id)
-	}
-	for _, r := range found.Reviews {
-		aboutTheirOrder := slices.ContainsFunc(found.Orders, func(o wire.OrderSummary) bool { return o.ID == r.Order && o.Customer == id })
-		aboutTheirPayment := r.Payment != nil && namesBuyer(*r.Payment, id)
-		if aboutTheirOrder || aboutTheirPayment {
-			page.Reviews = append(page.Reviews, r)
-		}
 	}
 	page.Forms = customerForms(req, page.Customer)
 	return render(req, "customer", "Customer "+id, page)

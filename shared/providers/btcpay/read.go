@@ -21,6 +21,9 @@ func read(_ adapter.Header, body adapter.Node) event.Event {
 	p.References = adapter.IDs(invoice)
 	p.Orders = adapter.IDs(body.At("metadata.orderId").IDOrNumber())
 	e.Payment = p
+	if len(p.Refunds) > 0 {
+		e.ReversalID = p.Refunds[0].ID
+	}
 	return e
 }
 

@@ -16,6 +16,7 @@ func read(_ adapter.Header, body adapter.Node) event.Event {
 		e.Payment = readAttempt(data, event.Failed)
 	case "adjustment.created", "adjustment.updated":
 		e.Payment = readAdjustment(data, occurred())
+		e.ReversalID = data.At("id").ID()
 	case "subscription.created", "subscription.imported":
 		e.Subscription = readSubscription(data, event.Started, occurred())
 	case "subscription.activated", "subscription.trialing", "subscription.updated", "subscription.past_due", "subscription.paused", "subscription.resumed":

@@ -38,8 +38,9 @@ func readPayment(txn adapter.Node, occurred event.Time) *event.Payment {
 	p.PaidAt = occurred
 	p.Named = txn.BuyerField("custom_data.order_id")
 	p.Customer = txn.BuyerField("custom_data." + adapter.CustomerField)
-	if buyer := txn.Lenient().At("customer_id").ID(); buyer != "" {
-		p.Wants = []event.Want{{Kind: event.WantAddress, ID: buyer}}
+	p.ProviderCustomer = txn.Lenient().At("customer_id").ID()
+	if p.ProviderCustomer != "" {
+		p.Wants = []event.Want{{Kind: event.WantAddress, ID: p.ProviderCustomer}}
 	}
 	p.Currency = txn.Require("currency_code").Currency()
 	p.Rounded = true

@@ -43,6 +43,7 @@ func readSession(session adapter.Node, created event.Time) *event.Payment {
 	p.Links = adapter.IDs(readID(session.At("payment_link")))
 	p.Named = session.BuyerField("client_reference_id")
 	p.Email = cmp.Or(session.BuyerField("customer_details.email"), session.BuyerField("customer_email"))
+	p.ProviderCustomer = readProviderCustomer(session)
 	// A link copies one set of metadata to every buyer's session, so no id in it is this buyer's.
 	if p.Links == nil {
 		p.Orders = adapter.IDs(session.At("metadata.order_id").ID())
@@ -114,6 +115,7 @@ func readIntent(intent adapter.Node, created event.Time, version apiVersion) *ev
 	p.Fragment = invoice == ""
 	p.Summary = invoice != ""
 	p.Orders = adapter.IDs(intent.At("metadata.order_id").ID())
+	p.ProviderCustomer = readProviderCustomer(intent)
 	p.Currency = intent.Require("currency").Currency()
 	exponent := currencyExponent(p.Currency)
 	received := intent.Require("amount_received")

@@ -48,6 +48,7 @@ func readInvoice(invoice adapter.Node, created event.Time) *event.Payment {
 	reason := invoice.RequireIf(p.Subscription != "", "billing_reason").Text()
 	p.Orders = adapter.IDs(readInvoiceOrder(invoice, reason))
 	p.Customer = readInvoiceCustomer(invoice)
+	p.ProviderCustomer = readProviderCustomer(invoice)
 	readInvoiceLines(p, invoice, reason)
 	return p
 }

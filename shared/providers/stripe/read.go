@@ -37,9 +37,11 @@ func read(_ adapter.Header, body adapter.Node) event.Event {
 		e.Payment = readRefundedCharge(object, created(), version)
 	case "refund.created", "refund.updated", "refund.failed", "charge.refund.updated":
 		e.Payment = readReversedPayment(object)
+		e.ReversalID = object.At("id").ID()
 		e.Payment.Refunds = readReversal(object, readRefundOutcome(object.Require("status")), created())
 	case "charge.dispute.created", "charge.dispute.updated", "charge.dispute.closed", "charge.dispute.funds_withdrawn", "charge.dispute.funds_reinstated":
 		e.Payment = readReversedPayment(object)
+		e.ReversalID = object.At("id").ID()
 		e.Payment.Disputes = readReversal(object, readDisputeOutcome(object.Require("status")), created())
 	case "customer.subscription.created":
 		e.Subscription = readSubscription(object, event.Started, created())
@@ -64,6 +66,9 @@ func readID(n adapter.Node) string {
 	}
 	return n.ID()
 }
+
+// readProviderCustomer is Stripe's id for the buyer. A guest has none, and an unusable one does not block a payment.
+func readProviderCustomer(object adapter.Node) string { return readID(object.Lenient().At("customer")) }
 
 // readPaymentID is the PaymentIntent, or the charge of the rare payment that has none. Refunds link by the same rule.
 func readPaymentID(n adapter.Node) string {

@@ -74,6 +74,7 @@ func readPayment(body, data adapter.Node) *event.Payment {
 	data.RequireIf(data.At("paymentType").Text() == "RECURRING", "subscriptionId")
 	p.Named = data.BuyerField("customer.clientReferenceId")
 	p.Email = data.BuyerField("customer.email")
+	p.ProviderCustomer = data.Lenient().At("customerId").IDOrNumber()
 	p.PaidAt = body.RequireIf(p.Subscription != "", "created").Time()
 	p.Subtotal = data.At("sourceAmount").Amount()
 	p.Currency = data.RequireIf(p.Subtotal.Known(), "currency").Currency()
