@@ -146,8 +146,9 @@ func (r *rig) intake(receiver *function, ours bool) [3]trace {
 	}
 	repeat := r.receive(receiver, s.webhook())
 	forge := func() { receiver.serve(webhook(s.provider, s.confirmation(), "whsec_wrong"), http.StatusUnauthorized) }
-	forge() // The first in five minutes leaves a note for the operator.
+	forge() // The first in half a minute leaves a note of the endpoint's health.
 	traces := [3]trace{fresh, repeat, r.watch(forge)}
+	r.receive(receiver, s.webhook()) // So does the first good webhook after it.
 	for i := range traces {
 		traces[i] = slices.DeleteFunc(traces[i], func(c call) bool { return c.operation == "GetSecretValue" })
 	}

@@ -20,11 +20,14 @@ func (r *rig) grant(receiver, consumer *function, sales ...sale) (took time.Dura
 	return took, t
 }
 
-// warmed starts a receiver and a consumer, and takes them past their first sale, in which each also reads the table's mode.
+// warmed starts a receiver and a consumer, and takes them past their first sales, in which each also reads the table's mode
+// and the consumer notes each endpoint's health.
 func (r *rig) warmed() (receiver, consumer *function) {
 	receiver = r.function("receiver")
 	consumer = r.function("consumer")
-	r.grant(receiver, consumer, newSales(1)...)
+	for _, name := range providers.Names() {
+		r.grant(receiver, consumer, newSale(name, threeGrants))
+	}
 	return receiver, consumer
 }
 

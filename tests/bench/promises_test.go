@@ -59,6 +59,8 @@ func TestTheBuiltFunctionsKeepTheirCounts(t *testing.T) {
 		t.Helper()
 		a := r.newAccountant()
 		for _, name := range providers.Names() {
+			first := newSale(name, threeGrants)
+			a.sell(first, first.confirmation()) // The first in half a minute also notes its endpoint's health.
 			s := newSale(name, threeGrants)
 			_, payment := a.sell(s, s.confirmation())
 			// Time is the one charge that is not a count, so it gets an allowance: 25 ms in each function.

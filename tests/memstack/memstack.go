@@ -29,6 +29,7 @@ var config = app.Config{
 	DestinationsSecret: "arn:aws:secretsmanager:us-east-1:000000000000:secret:destinations",
 	PullQueue:          "http://127.0.0.1/0/pulls", SeedSecret: "arn:aws:secretsmanager:us-east-1:000000000000:secret:seed",
 	ConnectionsSecret: "arn:aws:secretsmanager:us-east-1:000000000000:secret:connections",
+	EndpointsSecret:   "arn:aws:secretsmanager:us-east-1:000000000000:secret:endpoints",
 	AdminKeySecret:    "arn:aws:secretsmanager:us-east-1:000000000000:secret:admin",
 }
 
@@ -73,6 +74,7 @@ func Open(t *testing.T) *Stack {
 	s.call("secretsmanager.CreateSecret", `{"Name":"destinations","SecretString":"{}"}`)
 	s.call("AmazonSQS.CreateQueue", `{"QueueName":"pulls"}`)
 	s.call("secretsmanager.CreateSecret", `{"Name":"connections","SecretString":"{}"}`)
+	s.call("secretsmanager.CreateSecret", `{"Name":"endpoints","SecretString":"{}"}`)
 	s.call("secretsmanager.CreateSecret", `{"Name":"seed","SecretString":"made up"}`)
 	s.call("secretsmanager.CreateSecret", fmt.Sprintf(`{"Name":"admin","SecretString":%q}`, AdminKey))
 	s.logger = slog.New(slog.NewTextHandler(&s.log, nil))

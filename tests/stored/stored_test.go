@@ -17,7 +17,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/paidonce/paidonce/shared/app/auth"
-	"github.com/paidonce/paidonce/shared/app/rejection"
+	"github.com/paidonce/paidonce/shared/app/intake"
 	"github.com/paidonce/paidonce/shared/app/settings"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/store"
@@ -74,7 +74,7 @@ var recoders = map[store.Kind]func(store.Item) (store.Item, error){
 	ledger.KindAdjustment: recode[ledger.Entry], ledger.KindEntry: recode[ledger.Entry], ledger.KindTrial: recode[ledger.TrialOwner],
 	ledger.KindProduct: recode[ledger.Product], ledger.KindDelivery: recode[ledger.Delivery],
 	ledger.KindHealth: recode[ledger.DestinationHealth], ledger.KindReview: recode[ledger.Review], auth.KindAPIKey: recode[auth.APIKey],
-	rejection.KindLog: recode[rejection.Log], settings.KindLock: recode[settings.Lock], ledger.KindMention: recode[ledger.Mention],
+	intake.KindLog: recode[intake.Log], settings.KindLock: recode[settings.Lock], ledger.KindMention: recode[ledger.Mention],
 	ledger.KindConnection: recode[ledger.Connection], ledger.KindFetch: recode[ledger.Fetch], ledger.KindReminder: recode[ledger.Reminder],
 	ledger.KindDigest: recode[ledger.Digest],
 	ledger.KindTag:    recode[ledger.Tag], ledger.KindErasure: recode[ledger.Erasure], auth.KindSession: recode[auth.Session], ledger.KindTable: recode[ledger.Table],

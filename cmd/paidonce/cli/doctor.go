@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/paidonce/paidonce/shared/app/intake"
 	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/client"
 )
@@ -118,28 +119,6 @@ func (a *app) ping(ctx context.Context, name string) error {
 	return err
 }
 
-// acceptedSince reports whether an event was accepted after a rejection. Anyone can
-// send a bad signature, so that is a problem only while nothing gets through.
-func (e endpointCheck) acceptedSince(t wire.Trouble) bool {
-	last := e.LastAccepted
-	switch {
-	case last == nil || isAboutConnection(t):
-		return false
-	case last.Pulled && isAboutSignature(t) && !isPullOnly(e.Endpoint): // It had no signature, so it proves no secret.
-		return false
-	}
-	return last.ReceivedAt.After(t.At)
-}
-
-func isAboutSignature(t wire.Trouble) bool {
-	return slices.Contains([]string{"missing", "malformed", "wrong", "stale"}, t.Cause)
-}
-
-// isAboutConnection reports whether a trouble is one that the stack lists only for as long as it holds.
-func isAboutConnection(t wire.Trouble) bool {
-	return slices.Contains([]string{"key_refused", "stalled", "webhooks_lost"}, t.Cause)
-}
-
 func (c *checkup) suggest() {
 	for _, e := range c.Endpoints {
 		if canConnect(e.Endpoint) {
@@ -164,7 +143,7 @@ func (c *checkup) findProblems() {
 		problem(e.PingError != "", "Endpoint %s did not accept the test event: %s", e.Name, e.PingError)
 		problem(e.SecretWarning != "", "Endpoint %s: %s", e.Name, e.SecretWarning)
 		for _, t := range e.Troubles {
-			problem(!e.acceptedSince(t), "Endpoint %s, %s: %s", e.Name, describeCause(t), t.Advice)
+			problem(t.Cleared == "", "Endpoint %s, %s: %s", e.Name, describeCause(t), t.Advice)
 		}
 	}
 	for _, d := range c.Destinations {
@@ -180,7 +159,7 @@ func (c *checkup) findProblems() {
 }
 
 func describeCause(t wire.Trouble) string {
-	return t.Cause + only(isAboutSignature(t), " signature")
+	return t.Cause + only(intake.Outcome(t.Cause).IsRefusal(), " signature")
 }
 
 func drawCheckup(s screen, c checkup) {
@@ -190,15 +169,16 @@ func drawCheckup(s screen, c checkup) {
 	for _, e := range c.Endpoints {
 		s.row()
 		drawEndpoint(s, e.Endpoint)
+		s.field("Health", string(e.Health))
 		s.field("Test event", only(e.PingError == "" && !isPullOnly(e.Endpoint), "accepted; only the provider's own events can show that it has the same secret")+e.PingError)
 		if last := e.LastAccepted; last != nil {
 			s.field("Last event", fmt.Sprintf("%s %s (%s%s)", when(last.ReceivedAt), last.Type, last.Status, only(last.Pulled, ", pulled")))
 		} else {
-			s.field("Last event", fmt.Sprintf("none among the stack's last %d", wire.RecentEvents))
+			s.field("Last event", "none noted yet")
 		}
 		for _, t := range e.Troubles {
 			s.field("Trouble", fmt.Sprintf("%s %s: %s", when(t.At), describeCause(t), t.Detail))
-			s.field("", only(e.acceptedSince(t), "Events have been accepted since. "+t.Advice))
+			s.field("", only(t.Cleared != "", t.Cleared+" "+t.Advice))
 		}
 	}
 	destinationTable.below(s, c.Destinations)

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/paidonce/paidonce/shared/app/engine"
+	"github.com/paidonce/paidonce/shared/app/intake"
 	"github.com/paidonce/paidonce/shared/aws/dynamo"
 	"github.com/paidonce/paidonce/shared/aws/queue"
 	"github.com/paidonce/paidonce/shared/aws/telemetry"
@@ -70,9 +71,25 @@ func (a *Account) Take(ctx context.Context, missed []Missed) error {
 			a.stack.Enqueue(ctx, deliveries.drain()...)
 		case err := <-taken:
 			a.stack.Enqueue(ctx, deliveries.drain()...)
+			if err == nil {
+				a.noteLatest(ctx, missed)
+			}
 			return err
 		}
 	}
+}
+
+// noteLatest tells the endpoint's log of the last event of each outcome.
+func (a *Account) noteLatest(ctx context.Context, taken []Missed) {
+	var notes []intake.Note
+	for _, m := range slices.Backward(taken) {
+		key, e := m.Admit()
+		note := intake.NoteOf(key, e, m.Mode)
+		if !slices.ContainsFunc(notes, func(later intake.Note) bool { return later.Outcome == note.Outcome }) {
+			notes = append(notes, note)
+		}
+	}
+	intake.Write(ctx, a.stack.Engine, notes)
 }
 
 // awaitedKeys returns the keys of the events whose webhooks should have come.

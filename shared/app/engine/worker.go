@@ -19,6 +19,8 @@ type Worker struct {
 	Engine *Engine
 	// Step does the work that is due on a key, and returns the keys that this made ready.
 	Step func(ctx context.Context, key store.Key) ([]store.Key, error)
+	// Finish, if it is set, runs after all of a batch's steps.
+	Finish func(ctx context.Context)
 	// Owns tells its own keys, which it goes on with directly: a function never sends to the queue that triggers it.
 	Owns func(store.Key) bool
 	// Needs is the time that a step must have left to be started.
@@ -61,6 +63,9 @@ func (w *Worker) Handle(ctx context.Context, batch events.SQSEvent) (events.SQSE
 		wg.Go(func() { done[i] = run(store.Key(message.Body)) })
 	}
 	wg.Wait()
+	if w.Finish != nil && HasTime(ctx, margin) {
+		w.Finish(ctx)
+	}
 
 	response := events.SQSEventResponse{BatchItemFailures: []events.SQSBatchItemFailure{}}
 	for i, message := range batch.Records {

@@ -138,6 +138,9 @@ func (s *Service) keepConnection(ctx context.Context, name string, e providers.E
 	})
 }
 
+// connectionOK is the status of a connection that is well.
+const connectionOK = "ok"
+
 // The statuses of a connection that is not well. Each is also the cause of a trouble.
 const (
 	keyRefused   = "key_refused"
@@ -194,7 +197,7 @@ func showConnection(tx *store.Tx, c *ledger.Connection) *wire.Connection {
 	if c == nil {
 		return nil
 	}
-	view := &wire.Connection{Status: "ok", APIURL: c.APIURL, PullOnly: c.PullOnly, Since: c.Since.Std(), CaughtUpTo: c.CaughtUp.Std(), LastError: c.LastError}
+	view := &wire.Connection{Status: connectionOK, APIURL: c.APIURL, PullOnly: c.PullOnly, Since: c.Since.Std(), CaughtUpTo: c.CaughtUp.Std(), LastError: c.LastError}
 	if troubles := connectionTroubles(tx, c); len(troubles) > 0 {
 		view.Status = troubles[0].Cause
 	}

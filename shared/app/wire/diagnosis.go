@@ -2,22 +2,31 @@ package wire
 
 import "time"
 
-// RecentEvents is how many of the stack's latest events a diagnosis looks at.
-const RecentEvents = 500
+// Health is how an endpoint is doing.
+type Health string
 
-// Diagnosis is an endpoint with its latest event and its recent problems.
+// The healths of an endpoint. One whose connection is not well has that connection's status in their place.
+const (
+	EndpointReceiving Health = "receiving"
+	EndpointQuiet     Health = "quiet"
+	EndpointToCheck   Health = "check"
+)
+
+// Diagnosis is an endpoint with its health, its latest event and its recent problems.
 type Diagnosis struct {
 	Endpoint
-	LastAccepted *Event    `json:"last_accepted,omitzero" doc:"The endpoint's latest event, if it is among the stack's last 500 events. Test pings do not count."`
+	Health       Health    `json:"health" enum:"receiving,quiet,check,key_refused,stalled,webhooks_lost" doc:"Its connection's status, if that is not ok. Otherwise check if a trouble is not cleared, receiving if it had an event in the last 7 days, and quiet if it had none."`
+	LastAccepted *Event    `json:"last_accepted,omitzero" doc:"The endpoint's latest event, or one from up to a minute before that. Test pings do not count."`
 	Troubles     []Trouble `json:"troubles" nullable:"false" doc:"Requests in the last 7 days that were rejected or could not be used: the latest for each cause, newest first."`
 }
 
 // Trouble is a webhook that was rejected or could not be used, and its likely cause.
 type Trouble struct {
-	At     time.Time `json:"at"`
-	Cause  string    `json:"cause" doc:"For a rejected signature: missing, malformed, wrong or stale. For a test event sent to a live stack: test_event. For a connection: key_refused, stalled or webhooks_lost. Otherwise a review reason."`
-	Detail string    `json:"detail"`
-	Advice string    `json:"advice"`
+	At      time.Time `json:"at"`
+	Cause   string    `json:"cause" doc:"For a rejected signature: missing, malformed, wrong or stale. For a test event sent to a live stack: test_event. For a connection: key_refused, stalled or webhooks_lost. Otherwise a review reason."`
+	Detail  string    `json:"detail"`
+	Advice  string    `json:"advice"`
+	Cleared string    `json:"cleared,omitempty" doc:"Why it no longer counts against the endpoint's health, if it does not."`
 }
 
 // MailTrouble is something in SES that keeps a destination's mail from buyers.

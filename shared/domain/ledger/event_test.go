@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidonce/paidonce/shared/app/rejection"
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/refusal"
@@ -192,14 +191,4 @@ func TestADismissedEventIsIgnored(t *testing.T) {
 	w, key := unreadable(t, []byte("?"))
 	w.do(w.decide(ledger.UnreadableEvent, ledger.Dismiss, ""))
 	w.expectEvent(key, ledger.EventIgnored)
-}
-
-func TestAnEndpointKeepsItsLatestRejectionOfEachCause(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "stripe")
-	for _, r := range [][2]string{{"stale", "first"}, {"wrong", "second"}, {"stale", "third"}} {
-		w.do(func(tx *store.Tx) error { rejection.Record(tx, "e", r[0], r[1]); return nil })
-	}
-	expectEqual(w, "the rejections", get[rejection.Log](w, rejection.KindLog.Key("e")).Latest,
-		map[string]rejection.Entry{"stale": {At: w.now, Detail: "third"}, "wrong": {At: w.now, Detail: "second"}})
 }

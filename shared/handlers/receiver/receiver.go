@@ -17,6 +17,7 @@ import (
 
 	"github.com/paidonce/paidonce/shared/app"
 	"github.com/paidonce/paidonce/shared/app/engine"
+	"github.com/paidonce/paidonce/shared/app/intake"
 	"github.com/paidonce/paidonce/shared/aws/secrets"
 	"github.com/paidonce/paidonce/shared/aws/telemetry"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
@@ -31,7 +32,7 @@ const sideTimeout = time.Second
 // Receiver is the function behind POST /webhooks/{endpoint}.
 type Receiver struct {
 	stack *app.Stack
-	notes notes
+	notes intake.Noter
 }
 
 // New makes a receiver.
@@ -46,6 +47,7 @@ func (r *Receiver) Handle(ctx context.Context, req events.APIGatewayV2HTTPReques
 		r.stack.Log.Count(ctx, telemetry.ReceiverFailures, "", "not acknowledged", telemetry.Err(err))
 		response = problem(http.StatusServiceUnavailable, "the event was not stored; send it again")
 	}
+	r.notes.Flush(ctx, r.stack.Engine)
 	return response, nil
 }
 
@@ -135,9 +137,11 @@ func (r *Receiver) accept(ctx context.Context, a ledger.Arrival) (store.Key, str
 			first, existed, err = r.stack.Insert(ctx, key, e)
 		}
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", "", err
+	}
+	r.noteAuthentic(key, e, existed)
+	switch {
 	case existed:
 		e = first
 	case e.Status == ledger.EventIgnored:
