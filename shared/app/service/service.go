@@ -56,6 +56,9 @@ func (s *Service) Identity() wire.Identity {
 	return wire.Identity{Name: s.caller.Name, Role: s.caller.Role, Stack: s.stack.Config.Name, Mode: s.stack.Config.Mode}
 }
 
+// Origin returns the scheme and host by which the caller reached the stack.
+func (s *Service) Origin() string { return s.origin }
+
 // HTTPStatus is how the API and the console answer a refusal.
 func HTTPStatus(r *refusal.Error) int {
 	return map[refusal.Code]int{

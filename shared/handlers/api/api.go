@@ -17,6 +17,8 @@ import (
 	"github.com/paidonce/paidonce/shared/handlers/console"
 )
 
+const consolePrefix = "/console/"
+
 // API is the function behind every route but the webhooks.
 type API struct {
 	stack *app.Stack
@@ -48,8 +50,8 @@ func New(s *app.Stack) *API {
 	listProviders(a.huma.OpenAPI().Components.Schemas)
 	allowFreeOrders(a.huma.OpenAPI().Components.Schemas)
 	a.mux.HandleFunc("GET /healthz", a.health)
-	a.mux.Handle("/console/", console.New(s))
-	a.mux.Handle("GET /{$}", http.RedirectHandler("/console/", http.StatusFound))
+	a.mux.Handle(consolePrefix, console.New(s))
+	a.mux.Handle("GET /{$}", http.RedirectHandler(consolePrefix, http.StatusFound))
 	a.mux.HandleFunc("/", a.unrouted)
 	a.front = buyer.New(s, http.HandlerFunc(a.serveRoutes))
 	return a
@@ -80,6 +82,10 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // serveRoutes puts a service for the caller in each request's context. Nothing under /v1 is parsed before its key is checked.
 func (a *API) serveRoutes(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, consolePrefix) {
+		a.mux.ServeHTTP(w, r) // The console checks the table itself, so that a failure is a page.
+		return
+	}
 	if err := a.stack.ClaimTable(r.Context()); err != nil {
 		writeProblem(w, a.problemFor(r.Context(), err))
 		return

@@ -46,9 +46,9 @@ type handler func(*request) error
 func (c console) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /console/assets/{name}", c.public(serveAsset))
-	mux.Handle("GET "+signInPath, c.public(showSignIn))
-	mux.Handle("POST "+signInPath, c.public(signIn))
-	mux.Handle("POST /console/sign-out", c.public(signOut))
+	mux.Handle("GET "+signInPath, c.onTable(showSignIn))
+	mux.Handle("POST "+signInPath, c.onTable(signIn))
+	mux.Handle("POST /console/sign-out", c.onTable(signOut))
 	for pattern, h := range map[string]handler{
 		"GET /console/{$}":             showOverview,
 		"GET /console/search":          showSearch,
@@ -64,6 +64,10 @@ func (c console) routes() http.Handler {
 		"GET /console/payment":         showPayment,
 		"GET /console/events":          listEvents,
 		"GET /console/events/{id}":     showEvent,
+		"GET /console/products":        listProducts,
+		"GET /console/products/{id}":   showProduct,
+		"GET /console/endpoints":       listEndpoints,
+		"GET /console/destinations":    listDestinations,
 		home:                           func(*request) error { return errNoPage },
 	} {
 		mux.Handle(pattern, c.private(h))
@@ -92,9 +96,19 @@ func (c console) public(h handler) http.Handler {
 	})
 }
 
+// onTable serves a page that uses the table, once that is known to have the stack's mode.
+func (c console) onTable(h handler) http.Handler {
+	return c.public(func(req *request) error {
+		if err := c.stack.ClaimTable(req.r.Context()); err != nil {
+			return err
+		}
+		return h(req)
+	})
+}
+
 // private serves a page to a caller who is signed in, and sends anyone else to sign in.
 func (c console) private(h handler) http.Handler {
-	return c.public(func(req *request) error {
+	return c.onTable(func(req *request) error {
 		caller, err := req.auth.Resume(req.r.Context(), req.cookie(sessionCookie))
 		if errors.Is(err, auth.ErrUnauthorized) {
 			return askToSignIn(req)

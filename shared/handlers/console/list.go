@@ -2,52 +2,12 @@ package console
 
 import (
 	"cmp"
-	"net/url"
 	"slices"
 
 	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/refusal"
 )
-
-const pageSize = 25
-
-// paged is a page of a list, with the addresses of the first and the next page where those are others.
-type paged[T any] struct {
-	Items       []T
-	First, Next string
-}
-
-// window is the page that a query parameter's cursor selects.
-func (req *request) window(parameter string) wire.Window {
-	return wire.Window{Cursor: req.query(parameter), Limit: pageSize}
-}
-
-func pageOf[T any](req *request, parameter string, page wire.Page[T]) paged[T] {
-	view := paged[T]{Items: page.Items}
-	query := req.r.URL.Query()
-	address := func() string { return (&url.URL{Path: req.r.URL.Path, RawQuery: query.Encode()}).String() }
-	if req.query(parameter) != "" {
-		query.Del(parameter)
-		view.First = address()
-	}
-	if page.Next != "" {
-		query.Set(parameter, page.Next)
-		view.Next = address()
-	}
-	return view
-}
-
-// at makes the pages open at the element with an id, for a list that is far down its page.
-func (p paged[T]) at(id string) paged[T] {
-	if p.First != "" {
-		p.First += "#" + id
-	}
-	if p.Next != "" {
-		p.Next += "#" + id
-	}
-	return p
-}
 
 // choices are some values as they are, after an empty one.
 func choices(empty string, values ...string) []option {
@@ -67,27 +27,51 @@ func statuses[T ~string](values ...T) []option {
 	return options
 }
 
-// showList checks a list's filters, and shows the page that fetch gives for them.
+// listPage is a page of a list, under its filters.
+type listPage[T any] struct {
+	paged[T]
+	Filters  []field
+	Filtered bool
+	// Error says what is wrong with a filter. There are then no items.
+	Error string
+}
+
+// showList shows the page that fetch gives for a list's filters and days, or what is wrong with those.
 func showList[T any](req *request, name string, filters []field, fetch func(wire.Window) (wire.Page[T], error)) error {
-	filtered := false
-	for i := range filters {
-		f := &filters[i]
+	view := listPage[T]{Filters: append(filters, dayFilters()...)}
+	window, err := req.filteredWindow(filters)
+	if err != nil {
+		req.failure = req.explain(err)
+		req.failure.shown = true
+		view.Error = req.failure.Message
+	} else {
+		page, err := fetch(window)
+		if err != nil {
+			return err
+		}
+		view.paged = pageOf(req, "cursor", page)
+	}
+	for i := range view.Filters {
+		f := &view.Filters[i]
 		f.Value = req.query(f.Name)
 		f.Optional = true
-		if f.Options != nil && !slices.ContainsFunc(f.Options, func(o option) bool { return o.Value == f.Value }) {
-			return refusal.Invalid.Errorf(f.Name, "must be one that the list offers")
+		f.Invalid = req.failure != nil && req.failure.Field == f.Name
+		view.Filtered = view.Filtered || f.Value != ""
+	}
+	return render(req, name, words(name), view)
+}
+
+// filteredWindow checks the query against a list's filters, and returns the page and the days that it selects.
+func (req *request) filteredWindow(filters []field) (window wire.Window, err error) {
+	for _, f := range filters {
+		isOffered := slices.ContainsFunc(f.Options, func(o option) bool { return o.Value == req.query(f.Name) })
+		if f.Options != nil && !isOffered {
+			return window, refusal.Invalid.Errorf(f.Name, "must be one that the list offers")
 		}
-		filtered = filtered || f.Value != ""
 	}
-	page, err := fetch(req.window("cursor"))
-	if err != nil {
-		return err
-	}
-	return render(req, name, words(name), struct {
-		paged[T]
-		Filters  []field
-		Filtered bool
-	}{pageOf(req, "cursor", page), filters, filtered})
+	window = req.window("cursor")
+	window.Since, window.Until, err = req.days()
+	return window, err
 }
 
 func listOrders(req *request) error {

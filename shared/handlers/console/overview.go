@@ -23,6 +23,7 @@ func showOverview(req *request) error {
 		status   wire.Status
 		activity service.Activity
 		page     struct {
+			Steps        []step
 			Backlog      []tile
 			Capped       bool
 			Chart        chart
@@ -60,6 +61,11 @@ func showOverview(req *request) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	steps, err := firstSteps(req, page.Endpoints.Items, page.Orders)
+	if err != nil {
+		return err
+	}
+	page.Steps = steps
 	page.Chart = chartOf(activity)
 	page.Capped = status.Capped
 	page.Backlog = []tile{

@@ -31,6 +31,7 @@ type frame struct {
 	wire.Identity
 	Title, Section, Query string
 	Notice                string
+	Back                  *wayBack
 	// Stray is the error of a form that is no longer on the page, and Note what was typed into it.
 	Stray, Note string
 }
@@ -42,6 +43,7 @@ func render[T any](req *request, name, title string, page T) error {
 		return err
 	}
 	f := frame{Identity: req.service.Identity(), Title: title, Query: req.query("q"), Notice: req.takeNotice()}
+	f.Back = req.wayBack()
 	status := http.StatusOK
 	f.Section, _, _ = strings.Cut(strings.TrimPrefix(req.r.URL.Path, home), "/")
 	if t := req.failure; t != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/paidonce/paidonce/shared/app"
 	"github.com/paidonce/paidonce/shared/app/auth"
+	"github.com/paidonce/paidonce/shared/app/engine"
 	"github.com/paidonce/paidonce/shared/app/service"
 	"github.com/paidonce/paidonce/shared/aws/telemetry"
 	"github.com/paidonce/paidonce/shared/domain/refusal"
@@ -67,6 +68,10 @@ func (req *request) explain(err error) *failure {
 	if errors.Is(err, auth.ErrUnauthorized) {
 		return &failure{Status: http.StatusUnauthorized, Field: "key", Message: "That key is wrong or revoked, or is for another stack."}
 	}
+	if _, wrongMode := errors.AsType[*engine.ModeError](err); wrongMode {
+		req.stack.Log.ErrorContext(req.r.Context(), "request refused", telemetry.Err(err))
+		return &failure{Status: http.StatusServiceUnavailable, Message: err.Error() + "."}
+	}
 	refused, ok := errors.AsType[*refusal.Error](err)
 	if !ok {
 		req.stack.Log.ErrorContext(req.r.Context(), "console request failed", telemetry.Err(err))
@@ -86,9 +91,25 @@ func (req *request) fail(err error) {
 	req.failure = req.explain(err)
 	req.failure.shown = true
 	page := struct{ Message, Note string }{req.failure.Message, req.posted("note")}
-	if err := render(req, "error", http.StatusText(req.failure.Status), page); err != nil {
+	if err := render(req, "error", req.errorHeading(), page); err != nil {
 		http.Error(req.w, page.Message, req.failure.Status)
 	}
+}
+
+// errorHeading says in a person's words what kind of failure the request met.
+func (req *request) errorHeading() string {
+	switch req.failure.Status {
+	case http.StatusNotFound:
+		return "We could not find that"
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return "That is not allowed"
+	case http.StatusServiceUnavailable:
+		return "The stack is having trouble"
+	}
+	if req.r.Method == http.MethodPost {
+		return "Nothing was done"
+	}
+	return "Something is wrong with this address"
 }
 
 const (
