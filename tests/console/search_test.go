@@ -29,7 +29,6 @@ func TestEveryLinkToSearchFindsSomething(t *testing.T) {
 	s.play("stripe", sample.Purchase, sample.Sale{Payment: "pi_live", Mode: event.Live})
 	s.play("stripe", sample.Cancel, sample.Sale{Subscription: "sub_unknown"})
 	s.play("stripe", sample.Purchase, sample.Sale{Payment: "pi_stray", Link: "plink_unknown", Named: "Ann\u00a0Lee #1", Email: "a+b@example.com"})
-	s.play("yolfi", sample.Purchase, sample.Sale{Payment: "inv_gone", Order: "unregistered"})
 	for _, body := range must(sample.Play(endpoints["stripe"], sample.Purchase, sample.Sale{Payment: "pi_unpaid", Link: "plink_unknown", Order: "nowhere", Amount: "1.00", Currency: "USD"}))(t) {
 		if bytes.Contains(body, []byte("checkout.session")) {
 			body = bytes.ReplaceAll(body, []byte(`"paid"`), []byte(`"unpaid"`))
@@ -37,7 +36,6 @@ func TestEveryLinkToSearchFindsSomething(t *testing.T) {
 		}
 	}
 	s.heard()
-	must(s.api.Send(t.Context(), client.Request{Method: http.MethodDelete, Path: "/v1/endpoints/yolfi"}))(t)
 
 	v := s.visitor(s.APIKey)
 	pages := []string{"/console/events", "/console/payment?endpoint=stripe&id=pi_stray", "/console/payment?endpoint=stripe&id=pi_unpaid"}
@@ -69,7 +67,7 @@ func TestCustomersWhoDifferInLetterCaseAreKeptApart(t *testing.T) {
 	s.play("stripe", sample.Purchase, sample.Sale{Payment: "pi_of_Ann", Link: "plink_unknown", Named: "Ann"})
 	s.play("stripe", sample.Purchase, sample.Sale{Payment: "pi_of_bob", Link: "plink_orders", Named: "ann", Amount: "1.00"})
 	s.heard()
-	underpaid := s.review(ledger.Underpaid).ID
+	underpaid := s.review(ledger.AmountMismatch).ID
 
 	v := s.visitor(s.APIKey)
 	v.get("/console/search?q=ANN").is(http.StatusOK, "differ only in letter case", `href="/console/customers/ann"`, `href="/console/customers/Ann"`)

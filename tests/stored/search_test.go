@@ -231,3 +231,39 @@ func TestASearchTakesAtMost40CallsAnd300ReadUnits(t *testing.T) {
 		}
 	})
 }
+
+func TestBeingFindableAddsNoCallToAPurchase(t *testing.T) {
+	searching(t, func(p *connectedShop) {
+		cost := func(id, customer, payer string) (calls int, writes float64) {
+			p.cloud.Observe = func(c memaws.Call) {
+				_, written := c.Units()
+				calls, writes = calls+1, writes+written
+			}
+			p.call("PUT /v1/orders/"+id, fmt.Sprintf(`{%s,"customer":%q,"attempts":[{"endpoint":"stripe","reference":"cs_%s"}]}`, terms, customer, id))
+			p.hear(checkout(id, fmt.Sprintf(`"customer":%q,`, payer)))
+			p.cloud.Observe = nil
+			p.drain()
+			return calls, writes
+		}
+		cost("warm", "warm", "")
+		plainCalls, plainWrites := cost("aa", "aa", "")
+		calls, writes := cost("Bb", "Cc", "cus_Dd")
+		// Each of the two mentions takes three units, and the provider's ids of the payment and of the customer take one each.
+		if calls != plainCalls || writes != plainWrites+8 {
+			p.Errorf("it took %d calls and %v write units, and in lower case %d and %v", calls, writes, plainCalls, plainWrites)
+		}
+	})
+}
+
+func TestAnUnreadableEventFullOfIDsAndAddressesStillGetsItsReview(t *testing.T) {
+	searching(t, func(p *connectedShop) {
+		var payments, addresses []string
+		for n := range 100 {
+			payments = append(payments, fmt.Sprintf(`{"status":"paid","payment":{"payment_intent":"pi_%d"}}`, n))
+			addresses = append(addresses, fmt.Sprint(n, "@example.com"))
+		}
+		p.hear(fmt.Sprintf(`{"id":"evt_1","type":"invoice.payment_failed","data":{"object":{"id":"in_1","footer":%q,"payments":{"data":[%s]}}}}`,
+			strings.Join(addresses, " "), strings.Join(payments, ",")))
+		p.finds("reviews.#.reason", `["unreadable_event"]`, "evt_1", "pi_0")
+	})
+}

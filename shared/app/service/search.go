@@ -38,8 +38,8 @@ func (s *Service) Search(ctx context.Context, query string) (wire.Findings, erro
 	return s.SearchFrom(ctx, query, "")
 }
 
-// SearchFrom is Search for an id that was read in an event, which may be empty.
-// It also looks in that event's account, which may have no endpoint any more, and finds at least the event.
+// SearchFrom is Search for an id that was read in an event, if eventID is not empty.
+// Where nothing else has that id, it finds the event and what that is about.
 func (s *Service) SearchFrom(ctx context.Context, query, eventID string) (wire.Findings, error) {
 	if err := s.requireSupport(); err != nil {
 		return wire.Findings{}, err
@@ -62,10 +62,11 @@ func (s *Service) SearchFrom(ctx context.Context, query, eventID string) (wire.F
 	q.scopes = scopes
 	q.owned = dynamo.Keys(owned)
 	found, err := read(ctx, s, func(tx *store.Tx) (wire.Findings, error) {
-		if ledger.CheckID("event", eventID) == nil {
-			return s.findFrom(tx, q, ledger.KindEvent.Key(eventID)), nil
+		found := s.find(tx, q)
+		if found.IsEmpty() && ledger.CheckID("event", eventID) == nil {
+			found = s.showFindings(tx, withSubjects(tx, []store.Key{ledger.KindEvent.Key(eventID)}))
 		}
-		return s.find(tx, q), nil
+		return found, nil
 	})
 	// Looking among pending events takes most of a search's calls, so it is left for a bare id that found nothing else.
 	if err == nil && found.IsEmpty() && id == query && !personal.IsAddress(id) {
@@ -103,16 +104,6 @@ func (s *Service) find(tx *store.Tx, q search) wire.Findings {
 		}
 	}
 	return found
-}
-
-func (s *Service) findFrom(tx *store.Tx, q search, origin store.Key) wire.Findings {
-	if scope := store.Peek[ledger.Event](tx, origin).Scope; scope != "" {
-		q.scopes = append(slices.Clip(q.scopes), scope)
-	}
-	if found := s.find(tx, q); !found.IsEmpty() {
-		return found
-	}
-	return s.showFindings(tx, withSubjects(tx, []store.Key{origin}))
 }
 
 // guessedKeys returns the keys that have the query in them, and those that such records point to. Most have no record behind them.
