@@ -62,9 +62,27 @@ func TestAPlanFromAfterTheEndIsNotShownAsGiven(t *testing.T) {
 		s.subscribe(course)
 		s.changePlan(50*day, license)
 		s.wait(60 * day)
-		if grants := s.order().Grants; len(grants) != 1 || grants[0].Name != "course" || grants[0].State != ledger.GrantEnded {
-			s.t.Errorf("the grants are %+v", grants)
-		}
+		s.page("orders/1").has("Access to course Ended").lacks("License for editor Ended")
+		s.revoke()
+		s.page("orders/1").has("Access to course Taken back").lacks("License for editor Taken back", "Took back")
+	})
+}
+
+func TestAPlanFromAfterARevocationIsNotShownAsTakenBack(t *testing.T) {
+	story(t, "stripe", func(s *shop) {
+		s.subscribe(course)
+		s.changePlan(10*day, license)
+		s.revoke()
+		s.wait(20 * day)
+		s.page("orders/1").has("Access to course Taken back", "Took back access to course.").lacks("License for editor Taken back")
+	})
+}
+
+func TestAPaymentForTimeThatIsOverIsNotSaidToGiveAccess(t *testing.T) {
+	story(t, "stripe", func(s *shop) {
+		s.register("1", monthly, course, credits)
+		s.play(sample.Purchase, sample.Sale{Subscription: "sub_1", At: time.Now().AddDate(0, -2, 0)})
+		s.page("orders/1").has("Fulfilled Gave 100 credits.", "made on 1 Nov 2026")
 	})
 }
 

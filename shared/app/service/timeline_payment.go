@@ -17,10 +17,10 @@ func paymentMoments(p *ledger.Payment) []wire.Moment {
 		return nil
 	}
 	name := "payment " + p.ID + " at " + p.Endpoint
-	reported := cmp.Or(p.Since, p.Events[0].At)
+	lastHeard := slices.MaxFunc(p.Events, func(a, b ledger.PaymentEvent) int { return cmp.Compare(a.At, b.At) }).At
+	reported := cmp.Or(p.Since, lastHeard)
 	moments := []wire.Moment{{At: reported.Std(), Kind: "payment", What: paidInWords(p.Facts), Why: name + paidForInWords(p)}}
 
-	lastHeard := slices.MaxFunc(p.Events, func(a, b ledger.PaymentEvent) int { return cmp.Compare(a.At, b.At) }).At
 	reversals, _ := showReversals(p)
 	for _, r := range reversals {
 		at := event.At(r.At)

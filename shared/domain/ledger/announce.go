@@ -27,7 +27,7 @@ func publishChange(tx *store.Tx, o *Order, before given, c change) {
 	c.credits = o.Credits - before.credits
 	var messages []MessageType
 	if o.Status != before.status {
-		recordChange(tx, o, string(o.Status), c)
+		recordChange(tx, o, string(o.Status), before, c)
 		c.message = o.statusMessage()
 		o.FulfillmentSent = o.FulfillmentSent || c.message == OrderFulfilled
 		notifyDestinations(tx, o, c)
@@ -47,7 +47,7 @@ func publishChange(tx *store.Tx, o *Order, before given, c change) {
 	}
 	for _, message := range messages {
 		c.message = message
-		recordChange(tx, o, string(message), c)
+		recordChange(tx, o, string(message), before, c)
 		notifyDestinations(tx, o, c)
 		c.credits = 0
 	}

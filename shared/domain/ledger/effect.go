@@ -16,21 +16,26 @@ type Effect struct {
 	Access []Grant `json:"access,omitempty"`
 }
 
-// recordChange adds a change to an order's history, with its effect.
-func recordChange(tx *store.Tx, o *Order, what string, c change) {
-	appendHistory(tx, o, HistoryEntry{What: what, Why: c.why, By: c.by, Effect: o.effectToKeep(tx.Now, what, c)})
+// recordChange adds a change to an order's history. The entry keeps its effect if the order's terms can change, and so could not say it later.
+func recordChange(tx *store.Tx, o *Order, what string, before given, c change) {
+	entry := HistoryEntry{What: what, Why: c.why, By: c.by}
+	if o.Recurrence != nil || o.SoldByPrice {
+		entry.Effect = Effect{Credits: c.credits, Access: accessIn(o.termsAffected(tx.Now, what, before, c))}
+	}
+	appendHistory(tx, o, entry)
 }
 
-// effectToKeep is the effect to store with a change. It is empty if the order's terms never change, since they then say it.
-func (o *Order) effectToKeep(now event.Time, what string, c change) Effect {
-	if o.Recurrence == nil && !o.SoldByPrice {
-		return Effect{}
+// termsAffected are the terms whose access a change gives, takes back or brings in.
+func (o *Order) termsAffected(now event.Time, what string, before given, c change) Terms {
+	changesStatus := what == string(Fulfilled) || what == string(Revoked)
+	switch {
+	case changesStatus && max(before.accessUntil, o.AccessUntil) <= now:
+		// No subscription runs, either before or after.
+		return o.lastingTerms()
+	case changesStatus || what == string(SubscriptionChanged) || what == string(OrderUpdated):
+		return o.HoldingAt(cmp.Or(c.planFrom, now)).Terms
 	}
-	effect := Effect{Credits: c.credits}
-	if slices.Contains([]string{string(Fulfilled), string(Revoked), string(SubscriptionChanged), string(OrderUpdated)}, what) {
-		effect.Access = accessIn(o.HoldingAt(cmp.Or(c.planFrom, now)).Terms)
-	}
-	return effect
+	return Terms{}
 }
 
 // EffectOf returns what an entry of the order's history did. Where the entry keeps nothing, a one-time order's terms say it.

@@ -38,16 +38,14 @@ func (o *Order) GivenGrants(now event.Time) []GivenGrant {
 	if !o.Claimed {
 		return nil
 	}
-	lasting := o.lastingTerms().Grants
+	lasting := o.lastingTerms()
+	access := slices.DeleteFunc(slices.Clone(lasting.Grants), func(g Grant) bool { return g.Type == GrantCredits })
+	all := lasting.Grants
 	var recurring []Grant
 	if o.Recurrence != nil {
 		recurring = o.recurringAt(o.lastActive(now)).Grants
-	}
-	// Credits that were bought once are kept apart from those that recur.
-	access := slices.DeleteFunc(slices.Clone(lasting), func(g Grant) bool { return g.Type == GrantCredits })
-	all := lasting
-	if o.Recurrence != nil {
-		all = slices.Concat(mergeGrants(recurring, access, 1), o.lastingTerms().grantsOf(GrantCredits))
+		// Credits that were bought once are kept apart from those that recur.
+		all = slices.Concat(mergeGrants(recurring, access, 1), lasting.grantsOf(GrantCredits))
 	}
 
 	var given []GivenGrant
@@ -58,12 +56,18 @@ func (o *Order) GivenGrants(now event.Time) []GivenGrant {
 	return given
 }
 
-// lastActive is now, or the last moment of a subscription that has run out. A plan from after that gave nothing.
+// lastActive is now, or the last moment at which a subscription gave access. A plan from after that gave nothing.
 func (o *Order) lastActive(now event.Time) event.Time {
-	if o.Expired(now) && o.AccessUntil != 0 {
-		return o.AccessUntil - 1
+	last := now
+	for _, entry := range o.History {
+		if o.Status == Revoked && entry.What == string(Revoked) {
+			last = entry.At
+		}
 	}
-	return now
+	if end := o.accessEnd(); end != 0 {
+		return min(last, end-1)
+	}
+	return last
 }
 
 // givenGrant says what has become of a grant. One that recurs lasts only as long as the subscription.
