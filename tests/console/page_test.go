@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/paidonce/paidonce/shared/app/service"
 	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/client"
 	"github.com/paidonce/paidonce/shared/domain/access"
@@ -170,26 +169,6 @@ func TestTheOverviewShowsOutcomesByDayAndWhatIsUnwell(t *testing.T) {
 	equal(t, "a wrong signature's status", client.StatusOf(s.send("yolfi", "another-secret", []byte("{}"))), http.StatusUnauthorized)
 	s.settled()
 	p := s.visitor(s.key("helpdesk", access.Support)).get("/").is(http.StatusOK,
-		"Bar chart of 5 payments", "Open reviews</span> <strong>2<", "Paid, not fulfilled</span> <strong>1<", ">Check<", "The secret differs", ">Failing<", "status 400").lacks("left out")
+		"Bar chart of 5 payments", "Open reviews</span> <strong>2<", "Paid, not fulfilled</span> <strong>1<", ">Check<", "The secret differs", ">Failing<", "status 400").lacks("Still counting")
 	equal(t, "that day's figures", figures(p, day), "2 1 1 0")
-}
-
-func TestTheChartSaysWhenItIsCapped(t *testing.T) {
-	t.Parallel()
-	s := emptyShop(t, local.Options{})
-	must(client.Put[wire.Endpoint](t.Context(), s.api, "/v1/endpoints/stripe", wire.EndpointRequest{
-		EndpointSettings: wire.EndpointSettings{Provider: "stripe", Account: "acct_shop", Shared: true}, Rotation: wire.Rotation{Secret: new(signingSecret)},
-	}))(t)
-	v, day := s.visitor(s.APIKey), time.Now().UTC().AddDate(0, 0, -1)
-	report := func(id string, at time.Time) {
-		must(client.Post[wire.Payment](t.Context(), s.api, "/v1/payments", wire.PolledPayment{Endpoint: "stripe", ID: id, Price: price, PaidAt: at}))(t)
-	}
-	for i := range service.ActivityCap {
-		report(fmt.Sprint("pi_", i), day)
-	}
-	v.get("/").is(http.StatusOK, "Bar chart of 1000 payments").lacks("left out")
-	earlier := day.AddDate(0, 0, -2)
-	report("pi_earlier", earlier)
-	p := v.get("/").is(http.StatusOK, "Only the latest 1000 payments are counted").lacks(`"row">` + earlier.Format("2 Jan"))
-	equal(t, "the busy day's figures", figures(p, day), "0 0 0 1000")
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paidonce/paidonce/shared/app/service"
 	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
@@ -20,8 +19,8 @@ import (
 func (s *shop) seedSales(perDay int) {
 	s.t.Helper()
 	random, n := rand.New(rand.NewPCG(1, 2)), 0
-	for day := service.ActivityDays - 1; day >= 0; day-- {
-		for range perDay/2 + random.IntN(perDay) + (service.ActivityDays-day)*perDay/20 {
+	for day := ledger.CountedDays - 1; day >= 0; day-- {
+		for range perDay/2 + random.IntN(perDay) + (ledger.CountedDays-day)*perDay/20 {
 			n++
 			id, token := "ord-"+strconv.Itoa(2000+n), event.Digest(strconv.Itoa(n))[:14]
 			amount := []money.Amount{"19.00", "49.00", "49.00", "129.00"}[random.IntN(4)]

@@ -34,6 +34,8 @@ type Server struct {
 	secrets map[string]string
 	tokens  tokens
 	serial  int
+	// lags chooses the partitions that are read as they were frozen.
+	lags func(partition string) bool
 }
 
 // Call is what one request did.

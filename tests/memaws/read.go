@@ -125,10 +125,14 @@ func (r *request) query(in struct {
 		cut = size >= maxPageSize || in.Limit != nil && len(page) == *in.Limit
 		return !cut
 	}
+	entries := x.entries
+	if r.lags != nil && r.lags(partition) {
+		entries = x.frozen
+	}
 	if in.ScanIndexForward == nil || *in.ScanIndexForward {
-		x.entries.Ascend(entry{partition, low, ""}, visit)
+		entries.Ascend(entry{partition, low, ""}, visit)
 	} else {
-		x.entries.Descend(entry{partition, high + "\x00", ""}, visit)
+		entries.Descend(entry{partition, high + "\x00", ""}, visit)
 	}
 	r.Items = []Access{{Index: x.name, Key: partition, Size: size, ReadUnits: units(size, readUnit) / 2}}
 	answer := fmt.Appendf(nil, `{"Count":%d,"ScannedCount":%[1]d,"Items":%s`, len(page), array(page))

@@ -59,7 +59,7 @@ type row struct {
 
 type index struct {
 	name, partitionName, sortName string
-	entries                       *btree.BTreeG[entry]
+	entries, frozen               *btree.BTreeG[entry]
 }
 
 type entry struct{ partition, sort, key string }

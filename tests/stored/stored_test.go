@@ -78,6 +78,7 @@ var recoders = map[store.Kind]func(store.Item) (store.Item, error){
 	ledger.KindConnection: recode[ledger.Connection], ledger.KindFetch: recode[ledger.Fetch], ledger.KindReminder: recode[ledger.Reminder],
 	ledger.KindDigest: recode[ledger.Digest],
 	ledger.KindTag:    recode[ledger.Tag], ledger.KindErasure: recode[ledger.Erasure], auth.KindSession: recode[auth.Session], ledger.KindTable: recode[ledger.Table],
+	ledger.KindTotals: recode[ledger.Totals], ledger.KindRecount: recode[ledger.Recount],
 }
 
 // TestItemsAreRewrittenAsTheyWere fails if a field, a shard or an index key changes and the format's number does not.

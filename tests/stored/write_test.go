@@ -99,6 +99,7 @@ func TestWriteSnapshot(t *testing.T) {
 		buy("pending", sample.Sale{})
 
 		p.startFetch()
+		p.startTotals()
 		p.call("POST /v1/customers/nobody/erase", "")
 		_, err := auth.New(p.stack).SignIn(t.Context(), adminKey, time.Now())
 		must(t, err)

@@ -59,7 +59,7 @@ func (a *app) root() *cobra.Command {
 	}
 	section("Try it", a.dev(), a.demo(), a.send())
 	section("Set up", a.login(), a.logout(), a.whoami(), a.connectProvider(), a.disconnect(), a.endpoints(), a.destinations(), a.products(), a.apply(), a.printConfig(), a.keys(), a.doctor())
-	section("Every day", a.status(), a.search(), a.reviews(), a.orders(), a.payments(), a.customers(), a.licenses(), a.events(), a.catchUp())
+	section("Every day", a.status(), a.search(), a.reviews(), a.orders(), a.payments(), a.customers(), a.licenses(), a.events(), a.deliveries(), a.catchUp())
 	section("Accounting", a.reconcile(), a.export())
 	section("After a restore", a.repair())
 	root.AddCommand(a.version())

@@ -34,7 +34,7 @@ func (a *app) events() *cobra.Command {
 	f := filters{}
 	ls := list(a, help{"list", "List acknowledged events", "paidonce events list --endpoint stripe --status ignored"}, eventTable, "/v1/events", f)
 	textFlag(ls, f.add("endpoint"), "endpoint", "only events sent to this `endpoint`")
-	choiceFlag(ls, f.add("status"), "status", "show only this status", "pending", "waiting", "applied", "ignored", "review")
+	choiceFlag(ls, f.add("status"), "status", "show only this status; unapplied is what status counts", "pending", "waiting", "applied", "ignored", "review", "unapplied")
 	return group("events", "See what providers sent", ls, a.eventBody(),
 		get(a, help{"show EVENT", "Show an event", "paidonce events show EVENT"}, drawEvent, eventRoute))
 }

@@ -129,7 +129,8 @@ func (a *app) payments() *cobra.Command {
 	ls := list(a, help{"list", "List payments by their dates", "paidonce payments list --state review\npaidonce payments list --reversed --since 2027-01-01"},
 		paymentTable, "/v1/payments", f)
 	textFlag(ls, f.add("endpoint"), "endpoint", "only payments to this `endpoint`'s provider account")
-	choiceFlag(ls, f.add("state"), "state", "show only this state", "waiting", "review", "accepted", "refunded", "dismissed", "unmatched")
+	textFlag(ls, f.add("through"), "through", "only payments that this `endpoint` itself reported first")
+	choiceFlag(ls, f.add("state"), "state", "show only this state; unfulfilled is what status counts", "waiting", "review", "accepted", "refunded", "dismissed", "unmatched", "unfulfilled")
 	reversed := f.add("reversed")
 	ls.Flags().BoolFunc("reversed", "only payments that have a refund or a dispute", func(value string) error { *reversed = value; return nil })
 	return group("payments", "Report and read payments", report, ls, a.showPayment())

@@ -9,19 +9,17 @@ import (
 )
 
 func drawStatus(s screen, b wire.Status) {
-	count := func(label string, n int, oldest time.Time) {
-		s.row(label, number(n)+only(!oldest.IsZero(), ", the oldest from "+when(oldest)))
+	count := func(label string, n int, capped bool, oldest time.Time) {
+		s.row(label, number(n)+only(capped, " or more")+only(!oldest.IsZero(), ", the oldest from "+when(oldest)))
 	}
-	count("Pending events", b.PendingEvents, b.OldestPendingEvent)
-	count("Waiting events", b.WaitingEvents, b.OldestWaitingEvent)
-	count("Pending deliveries", b.PendingDeliveries, b.OldestPendingDelivery)
-	count("Unfulfilled payments", b.UnfulfilledPayments, b.OldestUnfulfilledPayment)
-	count("Open reviews", b.OpenReviews, b.OldestOpenReview)
-	count("Paused destinations", b.PausedDestinations, time.Time{})
-	count("Pending erasures", b.PendingErasures, time.Time{})
-	if b.Capped {
-		s.say("Counting stops at 1,000, so there may be more.")
-	}
+	count("Pending events", b.PendingEvents, b.WorkCapped, b.OldestPendingEvent)
+	count("Unapplied events", b.UnappliedEvents, b.WorkCapped, b.OldestUnappliedEvent)
+	count("Waiting events", b.WaitingEvents, b.WorkCapped, b.OldestWaitingEvent)
+	count("Pending deliveries", b.PendingDeliveries, b.WorkCapped, b.OldestPendingDelivery)
+	count("Unfulfilled payments", b.UnfulfilledPayments, b.UnfulfilledCapped, b.OldestUnfulfilledPayment)
+	count("Open reviews", b.OpenReviews, b.ReviewsCapped, b.OldestOpenReview)
+	count("Paused destinations", b.PausedDestinations, false, time.Time{})
+	count("Pending erasures", b.PendingErasures, b.WorkCapped, time.Time{})
 }
 
 func (a *app) status() *cobra.Command {

@@ -30,7 +30,8 @@ func TestTheBacklogCountsEachKindOfUnfinishedWorkWithItsOldest(t *testing.T) {
 	got, err := e.Backlog(t.Context())
 	must(t, err)
 	want := engine.Backlog{
-		Pending: engine.Tally{Count: 3, Oldest: 10}, Waiting: engine.Tally{Count: 1, Oldest: 30}, Unfulfilled: engine.Tally{Count: 1, Oldest: 25},
+		Pending: engine.Tally{Count: 3, Oldest: 10}, Events: engine.Tally{Count: 2, Oldest: 10},
+		Waiting: engine.Tally{Count: 1, Oldest: 30}, Unfulfilled: engine.Tally{Count: 1, Oldest: 25},
 		Deliveries: engine.Tally{Count: 1, Oldest: 40}, Reviews: engine.Tally{Count: 1, Oldest: 50}, Paused: engine.Tally{Count: 1, Oldest: 60},
 	}
 	if got != want {
@@ -54,7 +55,7 @@ func TestABacklogTooLongToCountSaysSo(t *testing.T) {
 	}
 	got, err := e.Backlog(t.Context())
 	must(t, err)
-	if got.Reviews.Count != engine.BacklogCap || !got.Capped {
+	if got.Reviews.Count != engine.BacklogCap || !got.Reviews.Capped || got.Unfulfilled.Capped {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"slices"
 
 	"github.com/paidonce/paidonce/shared/domain/store"
 )
@@ -11,8 +10,8 @@ import (
 // It bounds the request's memory, since a record can have 400 KB and a page 500 records.
 const batchSize = 100
 
-// readBatch shows the records of at most batchSize keys. The result has an entry for each key, which is nil if show left the record out.
-func readBatch[V any](ctx context.Context, s *Service, keys []store.Key, show func(*store.Tx, store.Key) (V, bool)) ([]*V, error) {
+// readBatch shows the records of at most batchSize keys, or entries of an index. The result has an entry for each key, which is nil if show left the record out.
+func readBatch[K, V any](ctx context.Context, s *Service, keys []K, show func(*store.Tx, K) (V, bool)) ([]*V, error) {
 	return read(ctx, s, func(tx *store.Tx) ([]*V, error) {
 		views := make([]*V, len(keys))
 		for i, key := range keys {
@@ -22,17 +21,4 @@ func readBatch[V any](ctx context.Context, s *Service, keys []store.Key, show fu
 		}
 		return views, nil
 	})
-}
-
-// readAll is readBatch for any number of keys. It keeps every view, so they must be small.
-func readAll[V any](ctx context.Context, s *Service, keys []store.Key, show func(*store.Tx, store.Key) (V, bool)) ([]*V, error) {
-	var all []*V
-	for batch := range slices.Chunk(keys, batchSize) {
-		views, err := readBatch(ctx, s, batch, show)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, views...)
-	}
-	return all, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/paidonce/paidonce/shared/app/engine"
 	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/aws/dynamo"
 	"github.com/paidonce/paidonce/shared/domain/event"
@@ -52,7 +51,9 @@ func (s *Service) Events(ctx context.Context, f wire.EventFilter) (wire.Page[wir
 	}
 	return list(ctx, s, f.Window, from, func(tx *store.Tx, key store.Key) (wire.Event, bool) {
 		e, ok := showEvent(tx, key)
-		return e, ok && (f.Status == "" || e.Status == f.Status) && (f.Endpoint == "" || e.Endpoint == f.Endpoint)
+		unapplied := store.Peek[ledger.Event](tx, key).Due != 0
+		hasStatus := f.Status == "" || f.Status == e.Status || f.Status == wire.Unapplied && unapplied
+		return e, ok && hasStatus && (f.Endpoint == "" || e.Endpoint == f.Endpoint)
 	})
 }
 
@@ -61,15 +62,11 @@ func (s *Service) Events(ctx context.Context, f wire.EventFilter) (wire.Page[wir
 // index. That is read first, so an event that settles meanwhile is seen in one or both.
 func (s *Service) eventEntries(ctx context.Context, status ledger.EventStatus, r dynamo.Range) ([]dynamo.Entry, bool, error) {
 	var pending []dynamo.Entry
-	if status == "" || status == ledger.EventPending {
-		due, _, err := s.stack.Table.Page(ctx, dynamo.Due(), dynamo.Range{Limit: engine.BacklogCap})
+	if status == "" || status == ledger.EventPending || status == wire.Unapplied {
+		var err error
+		pending, err = s.unfinished(ctx, func(key store.Key) bool { return key.Kind() == ledger.KindEvent })
 		if err != nil {
 			return nil, false, err
-		}
-		for _, e := range due {
-			if e.Key.Kind() == ledger.KindEvent {
-				pending = append(pending, dynamo.Entry{Key: e.Key, Position: dynamo.Position(e.Since, e.Key), IndexKeys: store.IndexKeys{At: e.Since}})
-			}
 		}
 	}
 	var lists []store.List

@@ -15,6 +15,8 @@ func (s *Service) Status(ctx context.Context) (wire.Status, error) {
 	return wire.Status{
 		PendingEvents:            b.Pending.Count,
 		OldestPendingEvent:       b.Pending.Oldest.Std(),
+		UnappliedEvents:          b.Events.Count,
+		OldestUnappliedEvent:     b.Events.Oldest.Std(),
 		WaitingEvents:            b.Waiting.Count,
 		OldestWaitingEvent:       b.Waiting.Oldest.Std(),
 		PendingDeliveries:        b.Deliveries.Count,
@@ -25,6 +27,9 @@ func (s *Service) Status(ctx context.Context) (wire.Status, error) {
 		OldestUnfulfilledPayment: b.Unfulfilled.Oldest.Std(),
 		PausedDestinations:       b.Paused.Count,
 		PendingErasures:          b.Erasures.Count,
-		Capped:                   b.Capped,
+		Capped:                   b.Reviews.Capped || b.Unfulfilled.Capped || b.Pending.Capped || b.Paused.Capped,
+		ReviewsCapped:            b.Reviews.Capped,
+		UnfulfilledCapped:        b.Unfulfilled.Capped,
+		WorkCapped:               b.Pending.Capped,
 	}, err
 }

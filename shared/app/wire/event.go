@@ -22,9 +22,12 @@ type Event struct {
 	OpenReviews  []string           `json:"open_reviews,omitempty" doc:"The ids of open reviews about the event itself. Reviews about its payment are listed on the payment."`
 }
 
+// Unapplied is a status only in a filter. It selects the events that are pending, or that keep failing and are still tried.
+const Unapplied ledger.EventStatus = "unapplied"
+
 // EventFilter selects events. Times are those of arrival.
 type EventFilter struct {
-	Status   ledger.EventStatus `query:"status" enum:"pending,waiting,applied,ignored,review"`
+	Status   ledger.EventStatus `query:"status" enum:"pending,waiting,applied,ignored,review,unapplied" doc:"Unapplied events are those that are pending, and those in review that are still tried."`
 	Endpoint string             `query:"endpoint"`
 	Window
 }

@@ -76,10 +76,14 @@ type Trace struct {
 	At   time.Time `json:"at"`
 }
 
+// Unfulfilled is a state only in a filter. It selects the confirmed payments that are waiting or in review.
+const Unfulfilled ledger.PaymentState = "unfulfilled"
+
 // PaymentFilter selects payments. Times are their dates. Payments with no money yet are not listed.
 type PaymentFilter struct {
-	Endpoint  string              `query:"endpoint" doc:"Only payments to this endpoint's provider account."`
-	State     ledger.PaymentState `query:"state" enum:"waiting,review,accepted,refunded,dismissed,unmatched"`
+	Endpoint  string              `query:"endpoint" doc:"Only payments to this endpoint's provider account, through any of its endpoints."`
+	Through   string              `query:"through" doc:"Only payments that this endpoint was the first to report, which is the endpoint that they show."`
+	State     ledger.PaymentState `query:"state" enum:"waiting,review,accepted,refunded,dismissed,unmatched,unfulfilled" doc:"Unfulfilled payments are the confirmed ones that are waiting or in review."`
 	Reversed  bool                `query:"reversed" doc:"Only payments that have a refund or a dispute."`
 	Customers bool                `query:"customers" doc:"Give each payment its order's customer. That takes one more read for each order."`
 	Window

@@ -82,19 +82,37 @@ func (r Range) Cut(entries []Entry) (page []Entry, more bool) {
 	low, high := r.bounds()
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Position <= low || e.Position >= high })
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Position, b.Position) })
-	entries = slices.Compact(entries)
+	entries = dropRepeats(entries)
 	if r.Backward {
 		slices.Reverse(entries)
 	}
 	return entries[:min(len(entries), r.Limit)], len(entries) > r.Limit
 }
 
-// Entry is an item's place in an index. Due and Since are set in the due index, and At in the others.
+// dropRepeats keeps one of the sorted entries at each position. An item that moves can show in its old list and its new one
+// for a moment. If their labels differ, it is left with none.
+func dropRepeats(entries []Entry) []Entry {
+	kept := entries[:0]
+	for _, e := range entries {
+		last := len(kept) - 1
+		switch {
+		case last < 0 || !kept[last].isAt(e):
+			kept = append(kept, e)
+		case kept[last].Label != e.Label:
+			kept[last].Label = ""
+		}
+	}
+	return kept
+}
+
+// Entry is an item's place in an index. Due and Since are set in the due index, and At and Label in the others.
 type Entry struct {
 	Key      store.Key
 	Position string
 	store.IndexKeys
 }
+
+func (e Entry) isAt(other Entry) bool { return e.Position == other.Position }
 
 // Page reads one page of an index, and reports whether there is more.
 //
@@ -109,7 +127,7 @@ func (t *Table) Page(ctx context.Context, index Index, r Range) (page []Entry, m
 	}
 	page, more = r.Cut(slices.Concat(found...))
 	err = t.fill(ctx, index, found, func(got []Entry) (Range, bool) {
-		if len(got) <= share.Limit || more && !slices.Contains(page, got[len(got)-1]) {
+		if len(got) <= share.Limit || more && !slices.ContainsFunc(page, got[len(got)-1].isAt) {
 			return r, false
 		}
 		rest := r
@@ -183,14 +201,14 @@ func (t *Table) query(ctx context.Context, index Index, partition string, r Rang
 			return nil, fmt.Errorf("query index %s: %w", index.name, err)
 		}
 		for _, a := range out.Items {
-			if position := textOf(a, index.sortKey); position != r.After {
-				entries = append(entries, index.entry(store.Key(textOf(a, "pk")), position))
+			if e := index.entry(a); e.Position != r.After {
+				entries = append(entries, e)
 			}
 		}
 		if len(entries) > r.Limit || len(out.LastEvaluatedKey) == 0 {
 			return entries, nil
 		}
-		last := textOf(out.LastEvaluatedKey, index.sortKey)
+		last := index.entry(out.LastEvaluatedKey).Position
 		if last == "" || last == r.After {
 			return nil, fmt.Errorf("query index %s: a page made no progress", index.name)
 		}
@@ -198,14 +216,16 @@ func (t *Table) query(ctx context.Context, index Index, partition string, r Rang
 	}
 }
 
-func (index Index) entry(key store.Key, position string) Entry {
+func (index Index) entry(a attributes) Entry {
+	position, label, _ := strings.Cut(textOf(a, index.sortKey), labelMark)
 	next := func() event.Time {
 		digits, rest, _ := strings.Cut(position, "#")
 		n, _ := strconv.ParseInt(digits, 10, 64) // Only encode writes these.
 		position = rest
 		return event.Time(n)
 	}
-	e := Entry{Key: key, Position: position}
+	e := Entry{Key: store.Key(textOf(a, "pk")), Position: position}
+	e.Label = label
 	if index.name == "due" {
 		e.Due = next()
 		e.Since = next()

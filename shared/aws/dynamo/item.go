@@ -52,7 +52,7 @@ func encode(item store.Item, version string) attributes {
 		a["owner_key"] = text(item.Owner)
 	}
 	if item.List.Name != "" || item.Owner != "" {
-		a["list_at"] = text(Position(item.At, item.Key))
+		a["list_at"] = text(labelled(Position(item.At, item.Key), item.Label))
 	}
 	if item.Expires != 0 {
 		a["expires"] = number(item.Expires.Std().Unix())
@@ -84,6 +84,16 @@ func decode(a attributes) (store.Item, error) {
 
 // Position is an item's sort key in a list. The key makes it unique, so paging needs no more than a comparison.
 func Position(at event.Time, key store.Key) string { return stamp(at) + "#" + string(key) }
+
+// labelMark comes between a position and its label. It sorts before every character of a key, so a label changes no order.
+const labelMark = "\t"
+
+func labelled(position, label string) string {
+	if label == "" {
+		return position
+	}
+	return position + labelMark + label
+}
 
 const stampLength = 13
 

@@ -39,6 +39,8 @@ const (
 	KindFetch      store.Kind = "fetch"
 	KindReminder   store.Kind = "reminder"
 	KindTable      store.Kind = "table"
+	KindTotals     store.Kind = "totals"
+	KindRecount    store.Kind = "recount"
 )
 
 // The lists. A record is in at most one, and an ordinary payment moves none from one list to another.
@@ -46,12 +48,16 @@ var (
 	// LiveOrders are open or fulfilled, and ClosedOrders revoked or cancelled.
 	LiveOrders   = store.List{Name: "orders", Shards: 4}
 	ClosedOrders = store.List{Name: "orders.closed", Shards: 4}
-	// HeldPayments are waiting or in review, RefundedPayments have a refund or a dispute, and SettledPayments are the rest.
+	// HeldPayments are paid, and waiting or in review. Of the others, RefundedPayments have a refund or a dispute, and SettledPayments are the rest.
 	SettledPayments  = store.List{Name: "payments", Shards: 4}
 	HeldPayments     = store.List{Name: "payments.held", Shards: 8}
-	RefundedPayments = store.List{Name: "payments.refunded", Shards: 4}
-	OpenReviews      = store.List{Name: "reviews.open", Shards: 4}
-	ResolvedReviews  = store.List{Name: "reviews.resolved", Shards: 4}
+	RefundedPayments = store.List{Name: "payments.reversed", Shards: 4}
+	// RefundedInFormat1 is where format 1 put every payment with a refund or a dispute, even a held one. The sweeper empties it.
+	RefundedInFormat1 = store.List{Name: "payments.refunded", Shards: 4}
+	// Recounts are the marks that changed payments leave for the totals.
+	Recounts        = store.List{Name: "recounts", Shards: 4}
+	OpenReviews     = store.List{Name: "reviews.open", Shards: 4}
+	ResolvedReviews = store.List{Name: "reviews.resolved", Shards: 4}
 	// UntaggedBodies cannot yet be found by the addresses and ids in them.
 	UntaggedBodies     = store.List{Name: "bodies", Shards: 4}
 	Products           = store.List{Name: "products", Shards: 1}

@@ -135,19 +135,9 @@ func (p *Payment) Held() bool {
 	return p.Facts.Status.Confirmed() && (p.State == Waiting || p.State == InReview)
 }
 
-// IndexKeys lists a payment once money has moved, and files it under the first detail that it has of its buyer.
+// IndexKeys lists a payment with its state once money has moved, and files it under the first detail that it has of its buyer.
 func (p *Payment) IndexKeys() store.IndexKeys {
-	keys := store.IndexKeys{Due: p.Due, Since: p.Since, At: p.Date()}
-	switch {
-	case p.Since == 0 || len(p.Events) == 0:
-		// No money was reported, or the payment was only named by an order that was moved in.
-	case p.Facts.Contested() || p.Decision == MarkRefunded:
-		keys.List = RefundedPayments
-	case p.Held():
-		keys.List = HeldPayments
-	default:
-		keys.List = SettledPayments
-	}
+	keys := store.IndexKeys{Due: p.Due, Since: p.Since, List: p.list(), At: p.Date(), Label: string(p.State)}
 	if buyer := cmp.Or(p.buyerDetails()...); buyer != "" {
 		keys.Owner = Mentioning(buyer)
 	} else if p.ErasedBuyer != "" && !p.Allocated {

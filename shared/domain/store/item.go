@@ -39,6 +39,9 @@ type IndexKeys struct {
 	Owner string
 	// At is the item's place in its list and among its owner's items.
 	At event.Time
+	// Label is a word that its entries there carry, so that they can be counted or passed over without reading the item.
+	// A change of label takes two index writes. It may be empty.
+	Label string
 	// Expires is when the table may delete the item. No key that guards money expires.
 	Expires event.Time
 }

@@ -85,5 +85,9 @@ func Run(rule Rule, env Env, loaded map[Key]Item) (Changeset, error) {
 	case err != nil:
 		return Changeset{}, err
 	}
-	return tx.changeset()
+	changes, err := tx.changeset()
+	if err != nil {
+		return Changeset{}, err
+	}
+	return tx.addMarks(changes)
 }

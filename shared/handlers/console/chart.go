@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/paidonce/paidonce/shared/app/service"
+	"github.com/paidonce/paidonce/shared/app/totals"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 )
 
@@ -13,11 +13,12 @@ const plotTop, plotBase = 10, 180
 
 // chart is stacked bars of payments by day and outcome.
 type chart struct {
-	Series   []series
-	Columns  []column
-	Ticks    []tick
-	Total    int
-	CappedAt time.Time
+	Series  []series
+	Columns []column
+	Ticks   []tick
+	Total   int
+	// BehindSince is as in totals.Activity.
+	BehindSince time.Time
 }
 
 type series struct {
@@ -28,7 +29,7 @@ type series struct {
 type column struct {
 	Date             time.Time
 	X, Middle, Width string
-	// Counted is false for a day that the cap left out.
+	// Counted is false for a day that counting has not reached.
 	Counted, Labelled bool
 	Bars              []bar
 }
@@ -44,43 +45,27 @@ type tick struct {
 	Y     float64
 }
 
-// outcome is a state's place in the series.
-func outcome(state ledger.PaymentState) int {
-	switch state {
-	case ledger.Accepted:
-		return 0
-	case ledger.Waiting, ledger.InReview:
-		return 1
-	case ledger.Refunded:
-		return 2
-	default:
-		return 3
-	}
-}
-
-func chartOf(a service.Activity) chart {
-	c := chart{CappedAt: a.CappedAt, Series: []series{
-		{Class: "accepted", Label: "Accepted"}, {Class: "held", Label: "Undecided"}, {Class: "refunded", Label: "Refunded"}, {Class: "other", Label: "Set aside"},
+func chartOf(a totals.Activity) chart {
+	c := chart{BehindSince: a.BehindSince, Series: []series{
+		ledger.OutcomeAccepted:  {Class: "accepted", Label: "Accepted"},
+		ledger.OutcomeUndecided: {Class: "held", Label: "Undecided"},
+		ledger.OutcomeRefunded:  {Class: "refunded", Label: "Refunded"},
+		ledger.OutcomeSetAside:  {Class: "other", Label: "Set aside"},
 	}}
 	percent := func(slots float64) string { return fmt.Sprintf("%.2f%%", 100*slots/float64(len(a.Days))) }
 	tallest := 0
 	for i, day := range a.Days {
 		col := column{
 			Date: day.Date, X: percent(float64(i) + 0.19), Middle: percent(float64(i) + 0.5), Width: percent(0.62),
-			Counted: day.Date.AddDate(0, 0, 1).After(a.CappedAt), Labelled: (len(a.Days)-1-i)%3 == 0,
+			Counted: day.Counted, Labelled: (len(a.Days)-1-i)%3 == 0,
 		}
-		for _, s := range c.Series {
-			col.Bars = append(col.Bars, bar{series: s})
-		}
-		sum := 0
-		for state, n := range day.States {
-			col.Bars[outcome(state)].Count += n
-			c.Series[outcome(state)].Total += n
-			sum += n
+		for outcome, n := range day.Counts {
+			col.Bars = append(col.Bars, bar{series: c.Series[outcome], Count: n})
+			c.Series[outcome].Total += n
 		}
 		c.Columns = append(c.Columns, col)
-		c.Total += sum
-		tallest = max(tallest, sum)
+		c.Total += day.Counts.Sum()
+		tallest = max(tallest, day.Counts.Sum())
 	}
 	c.scaleTo(tallest)
 	return c

@@ -62,6 +62,7 @@ func (c console) routes() http.Handler {
 		"POST /console/reviews/{id}":   submit(changeReview, showReview),
 		"GET /console/payments":        listPayments,
 		"GET /console/payment":         showPayment,
+		"GET /console/deliveries":      listDeliveries,
 		"GET /console/events":          listEvents,
 		"GET /console/events/{id}":     showEvent,
 		"GET /console/products":        listProducts,

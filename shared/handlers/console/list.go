@@ -115,8 +115,9 @@ func listPayments(req *request) error {
 		return err
 	}
 	states := statuses(ledger.Accepted, ledger.Waiting, ledger.InReview, ledger.Refunded, ledger.Dismissed, ledger.Unmatched)
+	states = append(states, option{string(wire.Unfulfilled), "Paid, not fulfilled"})
 	return showList(req, "payments", []field{{Name: "state", Label: "Outcome", Options: states}, endpoint}, func(w wire.Window) (wire.Page[wire.Payment], error) {
-		return req.service.Payments(req.r.Context(), wire.PaymentFilter{State: ledger.PaymentState(req.query("state")), Endpoint: req.query("endpoint"), Window: w})
+		return req.service.Payments(req.r.Context(), wire.PaymentFilter{State: ledger.PaymentState(req.query("state")), Through: req.query("endpoint"), Window: w})
 	})
 }
 
@@ -126,7 +127,15 @@ func listEvents(req *request) error {
 		return err
 	}
 	all := statuses(ledger.EventPending, ledger.EventWaiting, ledger.EventApplied, ledger.EventIgnored, ledger.EventReview)
+	all = append(all, option{string(wire.Unapplied), "To apply"})
 	return showList(req, "events", []field{{Name: "status", Label: "Status", Options: all}, endpoint}, func(w wire.Window) (wire.Page[wire.Event], error) {
 		return req.service.Events(req.r.Context(), wire.EventFilter{Status: ledger.EventStatus(req.query("status")), Endpoint: req.query("endpoint"), Window: w})
+	})
+}
+
+func listDeliveries(req *request) error {
+	return showList(req, "deliveries", nil, func(w wire.Window) (wire.Page[wire.Delivery], error) {
+		w.Oldest = true
+		return req.service.PendingDeliveries(req.r.Context(), w)
 	})
 }

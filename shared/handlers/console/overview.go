@@ -1,31 +1,19 @@
 package console
 
 import (
-	"time"
-
 	"golang.org/x/sync/errgroup"
 
-	"github.com/paidonce/paidonce/shared/app/service"
+	"github.com/paidonce/paidonce/shared/app/totals"
 	"github.com/paidonce/paidonce/shared/app/wire"
 )
-
-// tile is one count of the backlog.
-type tile struct {
-	Label, Link string
-	Count       int
-	Oldest      time.Time
-	// Urgent is set if the work waits for a person, not for the stack.
-	Urgent bool
-}
 
 func showOverview(req *request) error {
 	var (
 		status   wire.Status
-		activity service.Activity
+		activity totals.Activity
 		page     struct {
 			Steps        []step
 			Backlog      []tile
-			Capped       bool
 			Chart        chart
 			Endpoints    wire.Page[wire.Diagnosis]
 			Destinations wire.Page[wire.Destination]
@@ -67,20 +55,6 @@ func showOverview(req *request) error {
 	}
 	page.Steps = steps
 	page.Chart = chartOf(activity)
-	page.Capped = status.Capped
-	page.Backlog = []tile{
-		{"Open reviews", home + "reviews", status.OpenReviews, status.OldestOpenReview, true},
-		{"Paid, not fulfilled", home + "payments?state=" + heldState(status), status.UnfulfilledPayments, status.OldestUnfulfilledPayment, true},
-		{"Events to apply", home + "events?status=pending", status.PendingEvents, status.OldestPendingEvent, false},
-		{"Deliveries to send", "#destinations", status.PendingDeliveries, status.OldestPendingDelivery, false},
-	}
+	page.Backlog = tilesOf(status)
 	return render(req, "overview", "Overview", page)
-}
-
-// heldState is the list to open for unfulfilled payments: those in review, unless all are still waiting.
-func heldState(s wire.Status) string {
-	if s.UnfulfilledPayments > s.WaitingEvents {
-		return "review"
-	}
-	return "waiting"
 }

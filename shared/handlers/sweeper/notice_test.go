@@ -188,17 +188,21 @@ func TestASweepThatDiesAtAnyWriteMissesNoReview(t *testing.T) {
 	}
 }
 
-func TestASweepWithNothingToTellOnlyQueriesTheIndexes(t *testing.T) {
+func TestASweepWithNothingToTellOnlyReadsTheIndexesAndTheTotals(t *testing.T) {
 	t.Parallel()
 	play(t, func(w *world) {
 		w.open(ledger.Dispute, 1)
 		w.sweep(1)
+		var others []string
 		w.Fault = func(operation string) string {
 			if operation != "Query" {
-				w.t.Errorf("an idle sweep called %s", operation)
+				others = append(others, operation)
 			}
 			return ""
 		}
 		w.sweep(6)
+		if !slices.Equal(others, slices.Repeat([]string{"BatchGetItem"}, 6)) {
+			w.t.Errorf("six idle sweeps called %v", others)
+		}
 	})
 }

@@ -1,5 +1,5 @@
 // Package sweeper enqueues whatever is overdue, so that no work depends on a queue message.
-// It also measures the backlog, and tells people of new reviews.
+// It also measures the backlog, tells people of new reviews, and keeps the totals of payments.
 package sweeper
 
 import (
@@ -11,6 +11,7 @@ import (
 
 	"github.com/paidonce/paidonce/shared/app"
 	"github.com/paidonce/paidonce/shared/app/engine"
+	"github.com/paidonce/paidonce/shared/app/totals"
 	"github.com/paidonce/paidonce/shared/aws/dynamo"
 	"github.com/paidonce/paidonce/shared/aws/telemetry"
 	"github.com/paidonce/paidonce/shared/domain/event"
@@ -22,7 +23,7 @@ const (
 	pageSize = 1000
 	// maxPages bounds what one sweep adds to queues that may already be behind. The oldest work goes first.
 	maxPages = 20
-	// measureEvery keeps the local stack, which sweeps each second, from measuring as often.
+	// measureEvery keeps the local stack, which sweeps each second, from measuring and counting as often.
 	measureEvery = 30 * time.Second
 )
 
@@ -45,16 +46,20 @@ func (s *Sweeper) Handle(ctx context.Context) error {
 	}
 	now := event.At(time.Now())
 	own, err := s.sweep(ctx, now)
-	if err == nil && now >= event.Time(s.measured.Load()).Add(measureEvery) {
+	measures := err == nil && now >= event.Time(s.measured.Load()).Add(measureEvery)
+	if measures {
 		s.measured.Store(int64(now))
 		err = s.measure(ctx, now)
 	}
-	if len(own) == 0 {
-		return err
+	// Notices and totals come last, so that their failure holds up no payment and blinds no alarm.
+	if len(own) > 0 {
+		reviews := slices.DeleteFunc(own, func(key store.Key) bool { return key == ledger.DigestKey })
+		err = errors.Join(err, s.tellOf(ctx, reviews), s.mailDigest(ctx))
 	}
-	// Notices come last, so that their failure holds up no payment and blinds no alarm.
-	reviews := slices.DeleteFunc(own, func(key store.Key) bool { return key == ledger.DigestKey })
-	return errors.Join(err, s.tellOf(ctx, reviews), s.mailDigest(ctx))
+	if measures {
+		err = errors.Join(err, s.refile(ctx), totals.RollUp(ctx, s.stack.Engine))
+	}
+	return err
 }
 
 // sweep enqueues the workers' overdue keys, and returns the sweeper's own.
