@@ -157,6 +157,7 @@ func TestSearchSaysWhenItCouldNotReadEveryPendingEvent(t *testing.T) {
 }
 
 func TestErasureLeavesNoWayFromAnAddressOrTheProvidersCustomer(t *testing.T) {
+	t.Parallel()
 	for _, by := range []string{"User-9", "ann@example.com"} {
 		t.Run(by, func(t *testing.T) {
 			searching(t, func(p *connectedShop) {
