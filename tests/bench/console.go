@@ -20,6 +20,8 @@ var pages = []struct {
 	{"/console/reviews", fixed("", "")},
 	{"/console/reviews/{id}", with((*stock).review, "")},
 	{"/console/payments", fixed("", "")},
+	{"/console/payments?state=unfulfilled", fixed("", "")},
+	{"/console/deliveries", fixed("", "")},
 	{"/console/payment?endpoint=stripe&id={id}", with(func(s *stock) string { return s.paid().Payment }, "")},
 	{"/console/events", fixed("", "")},
 	{"/console/events/{id}", with((*stock).unreadable, "")},

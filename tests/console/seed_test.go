@@ -78,7 +78,7 @@ func (s *shop) seedUsualCases(pages map[string]string) map[string]string {
 	maps.Copy(pages, fromCatalog)
 	unreadable := s.review(ledger.UnreadableEvent)
 	for name, path := range map[string]string{
-		"overview": "", "orders": "orders", "payments": "payments", "events": "events", "reviews": "reviews", "resolved": "reviews?status=resolved",
+		"overview": "", "orders": "orders", "payments": "payments", "events": "events", "deliveries": "deliveries", "reviews": "reviews", "resolved": "reviews?status=resolved",
 		"order-twice": "orders/ord-3103", "order-unmatched": "orders/ord-3102", "order-undelivered": "orders/ord-3101", "order-subscription": "orders/ord-3104",
 		"customer": "customers/user-9", "payment": "payment?endpoint=stripe&id=pi_3QxT7b2eZvKY", "event": "events/" + unreadable.Event.ID,
 		"review-payment": "reviews/" + s.review(ledger.UnknownOrder).ID, "review-event": "reviews/" + unreadable.ID,

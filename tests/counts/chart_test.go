@@ -1,6 +1,7 @@
 package counts_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -208,6 +209,41 @@ func TestAChartThatIsBehindSaysSoUntilASweep(t *testing.T) {
 						t.Fatalf("it should be behind: %t. It took %v read units:\n%s", behind, units, page)
 					}
 					s.settle()
+				}
+			})
+		})
+	}
+}
+
+func TestASweepThatRunsOutOfTimeLeavesTheRestToTheNext(t *testing.T) {
+	t.Parallel()
+	for name, rolledUp := range map[string]bool{"the tail": false, "a stretch that has grown": true} {
+		t.Run(name, func(t *testing.T) {
+			inShop(t, func(t *testing.T, s *shop) {
+				if rolledUp {
+					s.Must(func(tx *store.Tx) error {
+						*store.Get[ledger.Totals](tx, ledger.TotalsKey) = ledger.Totals{
+							Table: s.Table.Name, Until: tx.Now.Add(-time.Minute), Stretches: []ledger.Stretch{{From: tx.Now.Add(-20 * time.Hour), StaleSince: tx.Now}},
+						}
+						return nil
+					})
+				}
+				s.stock(700, 10*time.Hour, false)
+				sweeps := 0
+				for ; !s.exact() && sweeps < 10; sweeps++ {
+					s.Fault = func(operation string) string {
+						if operation == "BatchGetItem" {
+							time.Sleep(10 * time.Second)
+						}
+						return ""
+					}
+					ctx, cancel := context.WithTimeout(t.Context(), 64*time.Second)
+					check(t, totals.RollUp(ctx, s.Engine))
+					cancel()
+					s.Fault = nil
+				}
+				if sweeps < 2 || sweeps == 10 {
+					t.Errorf("it took %d sweeps", sweeps)
 				}
 			})
 		})

@@ -193,6 +193,22 @@ func TestListsThatLagShowNoRowTwiceOrUnderTheWrongFilter(t *testing.T) {
 	})
 }
 
+func TestAPaymentThatAnIndexHasInTwoPlacesIsListedOnce(t *testing.T) {
+	inShop(t, func(t *testing.T, s *shop) {
+		s.hear("main", paid("moved", 0))
+		s.hear("main", paid("moved_too", time.Hour))
+		s.FreezeIndexes(func(partition string) bool { return strings.HasPrefix(partition, ledger.HeldPayments.Name) })
+		s.register("moved")
+		s.consume()
+		s.hear("main", event.Payment{IDs: []string{"moved", "moved_too"}})
+		for query, want := range map[string][]string{"": {"moved"}, "state=accepted": {"moved"}, "state=unfulfilled": nil} {
+			if got := s.listed(query); !slices.Equal(got, want) {
+				t.Errorf("%q lists %v, want %v", query, got, want)
+			}
+		}
+	})
+}
+
 // checkOtherLists reads the record of every row of the lists of orders, reviews and events, and opens the overview.
 func (s *shop) checkOtherLists() {
 	s.t.Helper()

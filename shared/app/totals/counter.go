@@ -21,6 +21,8 @@ const (
 	readUnit = 50
 	// roundCost is that of asking every partition of the payments' lists once.
 	roundCost = 10 * readUnit
+	// batchSize is how many payments are read at a time.
+	batchSize = 100
 	// timeReserve is the part of a function's time that counting leaves alone.
 	timeReserve = 15 * time.Second
 )
@@ -117,63 +119,54 @@ func (c *counter) count(ctx context.Context, from, until event.Time) (findings, 
 			return findings{}, err
 		}
 		c.budget -= roundCost + stride.Read
-		entries, cost := c.afford(stride.Entries)
-		payments, err := c.identify(ctx, entries)
-		if err != nil {
-			return findings{}, err
-		}
-		found.payments = append(found.payments, payments...)
-		found.cost += cost
-		if len(entries) < len(stride.Entries) {
-			return found.stopAt(stride.Entries[len(entries)].At), nil
+		found.cost += len(stride.Entries)
+		for batch := range slices.Chunk(stride.Entries, batchSize) {
+			cost := costOfItems(batch)
+			if cost > 0 && (cost > c.budget || !engine.HasTime(ctx, timeReserve)) {
+				return found.stopAt(batch[0].At), nil
+			}
+			payments, err := c.identify(ctx, batch)
+			if err != nil {
+				return findings{}, err
+			}
+			c.budget -= cost
+			found.cost += cost
+			found.payments = append(found.payments, payments...)
 		}
 		if !stride.More {
 			return found, nil
 		}
-		last := entries[len(entries)-1]
+		last := stride.Entries[len(stride.Entries)-1]
 		rest.After = last.Position
 		reached = last.At
 	}
 	return found.stopAt(reached), nil
 }
 
-// afford pays for reading the items of the entries that have no label. It returns the first entries, as far as the budget went, and their cost.
-func (c *counter) afford(entries []dynamo.Entry) (_ []dynamo.Entry, cost int) {
-	for i, entry := range entries {
-		cost++
-		if entry.Label != "" {
-			continue
+// costOfItems is that of reading the payments whose entries have no label, as those of format 1 do not.
+func costOfItems(entries []dynamo.Entry) int {
+	cost := 0
+	for _, entry := range entries {
+		if entry.Label == "" {
+			cost += readUnit
 		}
-		if c.budget < readUnit {
-			return entries[:i], cost
-		}
-		c.budget -= readUnit
-		cost += readUnit
 	}
-	return entries, cost
+	return cost
 }
 
-// identify gives the entries' payments their outcomes. Format 1 wrote no labels, so its payments are read.
+// identify gives the entries' payments their outcomes.
 func (c *counter) identify(ctx context.Context, entries []dynamo.Entry) ([]ledger.Counted, error) {
-	const batchSize = 100
-	var all []ledger.Counted
-	for batch := range slices.Chunk(entries, batchSize) {
-		var payments []ledger.Counted
-		err := c.engine.Read(ctx, func(tx *store.Tx) error {
-			payments = nil
-			for _, entry := range batch {
-				if state, listed := stateOf(tx, entry); listed {
-					payments = append(payments, ledger.Counted{Date: entry.At, Outcome: state.Outcome()})
-				}
+	var payments []ledger.Counted
+	err := c.engine.Read(ctx, func(tx *store.Tx) error {
+		payments = nil
+		for _, entry := range entries {
+			if state, listed := stateOf(tx, entry); listed {
+				payments = append(payments, ledger.Counted{Date: entry.At, Outcome: state.Outcome()})
 			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
 		}
-		all = append(all, payments...)
-	}
-	return all, nil
+		return nil
+	})
+	return payments, err
 }
 
 // stateOf returns the state of an entry's payment, and false if that is known to have left the entry's place.

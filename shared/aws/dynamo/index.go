@@ -120,7 +120,7 @@ func (e Entry) isAt(other Entry) bool { return e.Position == other.Position }
 // share. Only one that may hold more of the page than it gave is asked again.
 func (t *Table) Page(ctx context.Context, index Index, r Range) (page []Entry, more bool, err error) {
 	share := r
-	share.Limit = min(r.Limit, 2*r.Limit/max(len(index.partitions), 1)+8)
+	share.Limit = min(r.Limit, r.Limit*5/4/max(len(index.partitions), 1)+12)
 	found := make([][]Entry, len(index.partitions))
 	if err := t.fill(ctx, index, found, func([]Entry) (Range, bool) { return share, true }); err != nil {
 		return nil, false, err

@@ -2,6 +2,7 @@ package console
 
 import (
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/paidonce/paidonce/shared/app/totals"
@@ -41,7 +42,7 @@ type bar struct {
 }
 
 type tick struct {
-	Value int
+	Label string
 	Y     float64
 }
 
@@ -77,7 +78,7 @@ func (c *chart) scaleTo(tallest int) {
 	steps := max(1, (tallest+step-1)/step)
 	unit := float64(plotBase-plotTop) / float64(steps*step)
 	for i := range steps + 1 {
-		c.Ticks = append(c.Ticks, tick{i * step, plotBase - float64(i*step)*unit})
+		c.Ticks = append(c.Ticks, tick{tickLabel(i*step, step), plotBase - float64(i*step)*unit})
 	}
 	for _, col := range c.Columns {
 		y := float64(plotBase)
@@ -87,6 +88,18 @@ func (c *chart) scaleTo(tallest int) {
 			y -= b.Height
 			b.Y = y
 		}
+	}
+}
+
+// tickLabel shortens a large value, so that it fits beside the plot.
+func tickLabel(value, step int) string {
+	switch {
+	case value == 0 || step < 1000:
+		return strconv.Itoa(value)
+	case step < 1_000_000:
+		return strconv.Itoa(value/1000) + "k"
+	default:
+		return strconv.Itoa(value/1_000_000) + "M"
 	}
 }
 
