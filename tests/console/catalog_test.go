@@ -88,3 +88,19 @@ func TestAPaymentShowsItsDiscountAndTax(t *testing.T) {
 	s.visitor(s.APIKey).get("/console/payment?endpoint=stripe&id=pi_1001").is(http.StatusOK,
 		"<dt>Price</dt><dd>49.00 USD", "<dt>Discount</dt><dd>9.80 USD", "<dt>Tax</dt><dd>7.84 USD", "<dt>Charged</dt><dd>47.04 USD").lacks("What was billed")
 }
+
+func TestAPaymentSaysWhatWentBackWhereverItIsShown(t *testing.T) {
+	t.Parallel()
+	s := openShop(t, local.Options{})
+	s.sell("1001", "user-9", credits)
+	sale := sample.Sale{Payment: "pi_1001", Reference: "cs_1001"}
+	s.play("stripe", sample.PartialRefund, sale)
+	s.play("stripe", sample.DisputeOpened, sale)
+	s.settled()
+	v := s.visitor(s.APIKey)
+	v.get("/console/payments").is(http.StatusOK, ">Partly refunded<", ">Disputed<", "24.50 refunded")
+	// The second is how a history of credits links to a payment that has moved to another order since.
+	for _, path := range []string{"payment?endpoint=stripe&id=pi_1001", "payment?order=1000&id=pi_1001", "reviews/" + s.review(ledger.Dispute).ID} {
+		v.get("/console/"+path).is(http.StatusOK, ">Partly refunded<", "<dt>Refunded</dt><dd>24.50 USD", "<dt>Disputed</dt><dd>49.00 USD")
+	}
+}
