@@ -112,7 +112,7 @@ func TestTheChartAgreesWithARecountWhateverHappens(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			inShop(t, func(t *testing.T, s *shop) {
+			inShop(t, func(s *shop) {
 				random := rand.New(rand.NewPCG(seed, 0))
 				s.stock(450, 14*day, seed != 0)
 				time.Sleep(40 * time.Minute)
@@ -136,7 +136,7 @@ func TestTheChartAgreesWithARecountWhateverHappens(t *testing.T) {
 				s.settle()
 				s.wantExact()
 				if compared < 3 || s.count(ledger.KindTotals) != 1 {
-					t.Errorf("the chart was exact only %d times, with %d totals", compared, s.count(ledger.KindTotals))
+					s.t.Errorf("the chart was exact only %d times, with %d totals", compared, s.count(ledger.KindTotals))
 				}
 			})
 		})
@@ -144,7 +144,7 @@ func TestTheChartAgreesWithARecountWhateverHappens(t *testing.T) {
 }
 
 func TestAChangeThatTheSweeperCouldNotSeeYetIsCountedLater(t *testing.T) {
-	inShop(t, func(t *testing.T, s *shop) {
+	inShop(t, func(s *shop) {
 		s.stock(450, 14*day, true)
 		s.sweep()
 		s.FreezeIndexes(func(partition string) bool { return strings.HasPrefix(partition, "payments") })
@@ -159,10 +159,10 @@ func TestAChangeThatTheSweeperCouldNotSeeYetIsCountedLater(t *testing.T) {
 }
 
 func TestASlowSweepThatOverwritesALaterOneLosesNothing(t *testing.T) {
-	inShop(t, func(t *testing.T, s *shop) {
+	inShop(t, func(s *shop) {
 		s.stock(450, 14*day, true)
 		s.sweep()
-		early := must(store.Decode[ledger.Totals](store.Item{Version: "any", Doc: []byte(s.Dump()[ledger.TotalsKey])}))(t)
+		early := must(store.Decode[ledger.Totals](store.Item{Version: "any", Doc: []byte(s.Dump()[ledger.TotalsKey])}))(s.t)
 		s.hear("shared", refunded("old_200"))
 		s.settle()
 		s.Must(func(tx *store.Tx) error { *store.Get[ledger.Totals](tx, ledger.TotalsKey) = *early; return nil })
@@ -171,7 +171,7 @@ func TestASlowSweepThatOverwritesALaterOneLosesNothing(t *testing.T) {
 }
 
 func TestAnOrdinaryPaymentWritesNothingForTheChart(t *testing.T) {
-	inShop(t, func(t *testing.T, s *shop) {
+	inShop(t, func(s *shop) {
 		s.stock(450, day, true)
 		s.sweep()
 		stored := s.Dump()[ledger.TotalsKey]
@@ -181,7 +181,7 @@ func TestAnOrdinaryPaymentWritesNothingForTheChart(t *testing.T) {
 		s.wantExact()
 		s.settle()
 		if s.count(ledger.KindRecount) != 0 || stored == "" || s.Dump()[ledger.TotalsKey] != stored {
-			t.Errorf("there are %d marks, and the totals went from %s to %s", s.count(ledger.KindRecount), stored, s.Dump()[ledger.TotalsKey])
+			s.t.Errorf("there are %d marks, and the totals went from %s to %s", s.count(ledger.KindRecount), stored, s.Dump()[ledger.TotalsKey])
 		}
 	})
 }
@@ -200,13 +200,13 @@ func TestAChartThatIsBehindSaysSoUntilASweep(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inShop(t, func(t *testing.T, s *shop) {
+			inShop(t, func(s *shop) {
 				stock(s)
 				for _, behind := range []bool{true, false} {
 					var page string
 					units, _ := s.ReadUnits(func() { page = s.get("/console/") })
 					if strings.Contains(page, "Still counting") != behind || s.exact() == behind || units > 200 {
-						t.Fatalf("it should be behind: %t. It took %v read units:\n%s", behind, units, page)
+						s.t.Fatalf("it should be behind: %s.t. It took %v read units:\n%s", behind, units, page)
 					}
 					s.settle()
 				}
@@ -219,7 +219,7 @@ func TestASweepThatRunsOutOfTimeLeavesTheRestToTheNext(t *testing.T) {
 	t.Parallel()
 	for name, rolledUp := range map[string]bool{"the tail": false, "a stretch that has grown": true} {
 		t.Run(name, func(t *testing.T) {
-			inShop(t, func(t *testing.T, s *shop) {
+			inShop(t, func(s *shop) {
 				if rolledUp {
 					s.Must(func(tx *store.Tx) error {
 						*store.Get[ledger.Totals](tx, ledger.TotalsKey) = ledger.Totals{
@@ -237,13 +237,13 @@ func TestASweepThatRunsOutOfTimeLeavesTheRestToTheNext(t *testing.T) {
 						}
 						return ""
 					}
-					ctx, cancel := context.WithTimeout(t.Context(), 64*time.Second)
-					check(t, totals.RollUp(ctx, s.Engine))
+					ctx, cancel := context.WithTimeout(s.t.Context(), 64*time.Second)
+					check(s.t, totals.RollUp(ctx, s.Engine))
 					cancel()
 					s.Fault = nil
 				}
 				if sweeps < 2 || sweeps == 10 {
-					t.Errorf("it took %d sweeps", sweeps)
+					s.t.Errorf("it took %d sweeps", sweeps)
 				}
 			})
 		})
@@ -251,7 +251,7 @@ func TestASweepThatRunsOutOfTimeLeavesTheRestToTheNext(t *testing.T) {
 }
 
 func TestARestoredTableIsCountedAnew(t *testing.T) {
-	inShop(t, func(t *testing.T, s *shop) {
+	inShop(t, func(s *shop) {
 		s.stock(450, 13*day, true)
 		s.sweep()
 		s.Must(func(tx *store.Tx) error {
@@ -270,7 +270,7 @@ func TestARestoredTableIsCountedAnew(t *testing.T) {
 }
 
 func TestWhatALongLagHidIsMendedWithinADay(t *testing.T) {
-	inShop(t, func(t *testing.T, s *shop) {
+	inShop(t, func(s *shop) {
 		s.stock(450, 10*day, true)
 		s.sweep()
 		s.FreezeIndexes(func(partition string) bool { return strings.HasPrefix(partition, "payments") })
@@ -279,7 +279,7 @@ func TestWhatALongLagHidIsMendedWithinADay(t *testing.T) {
 		s.FreezeIndexes(nil)
 		time.Sleep(time.Until(time.Now().Truncate(day).Add(day)))
 		for range ledger.CountedDays {
-			check(t, totals.RollUp(t.Context(), s.Engine))
+			check(s.t, totals.RollUp(s.t.Context(), s.Engine))
 			time.Sleep(time.Minute)
 		}
 		s.wantExact()

@@ -72,10 +72,10 @@ func (s *shop) wantTiles(want map[string]int) {
 }
 
 func TestEachTileOpensWhatItCounts(t *testing.T) {
-	inShop(t, func(t *testing.T, s *shop) {
-		must(s.service.PutDestination(t.Context(), "store", wire.DestinationRequest{
+	inShop(t, func(s *shop) {
+		must(s.service.PutDestination(s.t.Context(), "store", wire.DestinationRequest{
 			DestinationSettings: wire.DestinationSettings{URL: "https://shop.example.com/hook", Recovery: ledger.Idempotent},
-		}))(t)
+		}))(s.t)
 		s.register("sent", wire.Promise{Type: ledger.GrantDelivery, Destination: "store"})
 		for _, facts := range []event.Payment{paid("sent", 0), refunded("sent"), paid("in_review", 0), paid("disputed", 0), disputed("disputed")} {
 			s.hear("main", facts)
@@ -94,41 +94,41 @@ func TestEachTileOpensWhatItCounts(t *testing.T) {
 			s.Must(func(tx *store.Tx) error { *store.Create[ledger.Event](tx, key) = *e; return nil })
 		}
 		s.wantTiles(map[string]int{"Open reviews": 2, "Paid, not fulfilled": 5, "Events to apply": 2, "Deliveries to send": 3})
-		reversed := must(s.service.Payments(t.Context(), wire.PaymentFilter{Reversed: true}))(t)
+		reversed := must(s.service.Payments(s.t.Context(), wire.PaymentFilter{Reversed: true}))(s.t)
 		if len(reversed.Items) != 4 {
-			t.Errorf("the payments with a refund or a dispute are %+v", reversed.Items)
+			s.t.Errorf("the payments with a refund or a dispute are %+v", reversed.Items)
 		}
 	})
 }
 
 func TestAHeldPaymentThatFormat1FiledAsRefundedIsCounted(t *testing.T) {
-	inShop(t, func(t *testing.T, s *shop) {
+	inShop(t, func(s *shop) {
 		s.register("accepted")
 		for _, id := range []string{"held", "accepted"} {
 			s.hear("main", paid(id, 30*day))
 			s.hear("main", partlyRefunded(id))
 			key := ledger.PaymentKey(source("main").Scope, id)
-			item := must(s.Table.Get(t.Context(), []store.Key{key}))(t)[key]
+			item := must(s.Table.Get(s.t.Context(), []store.Key{key}))(s.t)[key]
 			item.IndexKeys = store.IndexKeys{List: ledger.RefundedInFormat1, At: s.payments()[id].Date()}
-			check(t, s.Table.Commit(t.Context(), store.Changeset{Puts: []store.Item{item}}, "format 1"))
+			check(s.t, s.Table.Commit(s.t.Context(), store.Changeset{Puts: []store.Item{item}}, "format 1"))
 		}
 		var units [2]float64
 		for i := range units {
 			s.wantTiles(map[string]int{"Paid, not fulfilled": 1})
 			if got := s.listed(""); !slices.Equal(got, []string{"accepted", "held"}) {
-				t.Errorf("the payments are %v", got)
+				s.t.Errorf("the payments are %v", got)
 			}
-			units[i], _ = s.ReadUnits(func() { must(s.service.Status(t.Context()))(t) })
+			units[i], _ = s.ReadUnits(func() { must(s.service.Status(s.t.Context()))(s.t) })
 			s.sweep()
 		}
 		if units[1] != units[0]-2 {
-			t.Errorf("the status took %v read units before and after a sweep, which should have refiled both payments", units)
+			s.t.Errorf("the status took %v read units before and after a sweep, which should have refiled both payments", units)
 		}
 	})
 }
 
 func TestOnlyATileThatStoppedCountingSaysSo(t *testing.T) {
-	inShop(t, func(t *testing.T, s *shop) {
+	inShop(t, func(s *shop) {
 		for batch := range 11 {
 			s.Must(func(tx *store.Tx) error {
 				for i := range 100 {
@@ -139,27 +139,27 @@ func TestOnlyATileThatStoppedCountingSaysSo(t *testing.T) {
 		}
 		tiles := s.tiles()
 		if tiles["Deliveries to send"].count != "1000+" || tiles["Events to apply"].note == "All clear" || tiles["Open reviews"].note != "All clear" {
-			t.Errorf("the tiles are %+v", tiles)
+			s.t.Errorf("the tiles are %+v", tiles)
 		}
 	})
 }
 
 func TestTheConsoleFiltersByEndpointAndTheAPIAlsoByAccount(t *testing.T) {
-	inShop(t, func(t *testing.T, s *shop) {
+	inShop(t, func(s *shop) {
 		for endpoint := range accounts {
 			s.hear(endpoint, paid("at_"+endpoint, 0))
 		}
 		if got := s.listed("endpoint=second"); !slices.Equal(got, []string{"at_second"}) {
-			t.Errorf("the console lists %v", got)
+			s.t.Errorf("the console lists %v", got)
 		}
-		if got := must(s.service.Payments(t.Context(), wire.PaymentFilter{Endpoint: "second"}))(t).Items; len(got) != 2 {
-			t.Errorf("the account has %+v", got)
+		if got := must(s.service.Payments(s.t.Context(), wire.PaymentFilter{Endpoint: "second"}))(s.t).Items; len(got) != 2 {
+			s.t.Errorf("the account has %+v", got)
 		}
 	})
 }
 
 func TestListsThatLagShowNoRowTwiceOrUnderTheWrongFilter(t *testing.T) {
-	inShop(t, func(t *testing.T, s *shop) {
+	inShop(t, func(s *shop) {
 		filters := map[string]func(*ledger.Payment) bool{
 			"":                  func(*ledger.Payment) bool { return true },
 			"state=unfulfilled": (*ledger.Payment).Held,
@@ -185,7 +185,7 @@ func TestListsThatLagShowNoRowTwiceOrUnderTheWrongFilter(t *testing.T) {
 				got := s.listed(query)
 				want := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(id string) bool { return !passes(all[id]) || lags && !slices.Contains(got, id) })
 				if !slices.Equal(got, want) {
-					t.Fatalf("round %d: %q lists %v, want %v", round, query, got, want)
+					s.t.Fatalf("round %d: %q lists %v, want %v", round, query, got, want)
 				}
 			}
 			s.checkOtherLists()
@@ -194,7 +194,7 @@ func TestListsThatLagShowNoRowTwiceOrUnderTheWrongFilter(t *testing.T) {
 }
 
 func TestAPaymentThatAnIndexHasInTwoPlacesIsListedOnce(t *testing.T) {
-	inShop(t, func(t *testing.T, s *shop) {
+	inShop(t, func(s *shop) {
 		s.hear("main", paid("moved", 0))
 		s.hear("main", paid("moved_too", time.Hour))
 		s.FreezeIndexes(func(partition string) bool { return strings.HasPrefix(partition, ledger.HeldPayments.Name) })
@@ -203,7 +203,7 @@ func TestAPaymentThatAnIndexHasInTwoPlacesIsListedOnce(t *testing.T) {
 		s.hear("main", event.Payment{IDs: []string{"moved", "moved_too"}})
 		for query, want := range map[string][]string{"": {"moved"}, "state=accepted": {"moved"}, "state=unfulfilled": nil} {
 			if got := s.listed(query); !slices.Equal(got, want) {
-				t.Errorf("%q lists %v, want %v", query, got, want)
+				s.t.Errorf("%q lists %v, want %v", query, got, want)
 			}
 		}
 	})
@@ -242,14 +242,14 @@ func TestARareFilterCostsLittleAndStillFindsEveryRow(t *testing.T) {
 	t.Parallel()
 	for _, labelled := range []bool{true, false} {
 		t.Run(fmt.Sprint("labelled ", labelled), func(t *testing.T) {
-			inShop(t, func(t *testing.T, s *shop) {
+			inShop(t, func(s *shop) {
 				s.stock(map[bool]int{true: 2500, false: 500}[labelled], day, labelled)
 				s.register("rare")
 				s.hear("main", paid("rare", 2*day))
 				for _, query := range []string{"state=accepted", "endpoint=main"} {
 					units, calls := s.ReadUnits(func() { s.get("/console/payments?" + query) })
 					if got := s.listed(query); units > 300 || calls > 40 || !slices.Equal(got, []string{"rare"}) {
-						t.Errorf("%s took %v read units and %d calls, and lists %v", query, units, calls, got)
+						s.t.Errorf("%s took %v read units and %d calls, and lists %v", query, units, calls, got)
 					}
 				}
 			})

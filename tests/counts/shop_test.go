@@ -37,7 +37,7 @@ type shop struct {
 
 var accounts = map[string]string{"main": "acct_shop", "second": "acct_shop", "shared": "acct_shared"}
 
-func inShop(t *testing.T, test func(*testing.T, *shop)) {
+func inShop(t *testing.T, test func(*shop)) {
 	t.Helper()
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
@@ -56,7 +56,7 @@ func inShop(t *testing.T, test func(*testing.T, *shop)) {
 		answer := httptest.NewRecorder()
 		s.console.ServeHTTP(answer, signIn)
 		s.session, _, _ = strings.Cut(answer.Header().Get("Set-Cookie"), ";")
-		test(t, s)
+		test(s)
 	})
 }
 

@@ -77,13 +77,13 @@ func (c *counter) noteMarks(ctx context.Context, until event.Time) (unread event
 	return unread, err
 }
 
-// recountStale counts the stale stretches again, newest first.
+// recountStale counts the stale stretches again, newest first. One that is split therefore moves none that is still to come.
 func (c *counter) recountStale(ctx context.Context) error {
-	for i := len(c.totals.Stretches) - 1; i >= 0; i-- {
-		if c.totals.Stretches[i].StaleSince == 0 {
+	for i, stretch := range slices.Backward(c.totals.Stretches) {
+		if stretch.StaleSince == 0 {
 			continue
 		}
-		found, err := c.count(ctx, c.totals.Stretches[i].From, c.totals.End(i))
+		found, err := c.count(ctx, stretch.From, c.totals.End(i))
 		if err != nil {
 			return err
 		}
