@@ -36,7 +36,7 @@ func publicFacts() map[string]string {
 		if strings.Contains(txn, "txn_01j7") {
 			buyer = "ctm_01j7br89shp7xpaenx22h8qetw"
 		}
-		return named(txn) + `"wants":[{"kind":"address","id":"` + buyer + `"}],` + fmt.Sprintf(`"status":"paid","paid_at":%d,"currency":"USD","subtotal":"599.00","gross":"652.15","total":"652.15","tax":"53.15","rounded":true,
+		return named(txn) + `"provider_customer":"` + buyer + `","wants":[{"kind":"address","id":"` + buyer + `"}],` + fmt.Sprintf(`"status":"paid","paid_at":%d,"currency":"USD","subtotal":"599.00","gross":"652.15","total":"652.15","tax":"53.15","rounded":true,
 			"links":["pri_01gsz8x8sawmvhz1pv30nge1ke","pri_01h1vjfevh5etwq3rb416a23h2","pri_01gsz98e27ak2tyhexptwc58yk"],
 			"lines":[{`+seats+`,"quantity":10,"amount":"300.00","gross":"326.62"%[2]s},{`+addOn+`,"amount":"100.00","gross":"108.87"%[2]s},
 			{"kind":"one_time","price":"pri_01gsz98e27ak2tyhexptwc58yk","quantity":1,"amount":"199.00","gross":"216.66","list":"199.00","list_currency":"USD"}]`, paidAt, billed)
@@ -52,7 +52,7 @@ func publicFacts() map[string]string {
 	}
 	const (
 		wrapped      = 1790000000000 // the time of the envelope that a bare fixture is put in
-		trial        = `"sub":"sub_1MhUT5E0b6fckueSYAo1LoiF","status":"paid","currency":"USD","subtotal":"0.00","rounded":true,`
+		trial        = `"sub":"sub_1MhUT5E0b6fckueSYAo1LoiF","provider_customer":"cus_NSPHp4fOlXGw8P","status":"paid","currency":"USD","subtotal":"0.00","rounded":true,`
 		sevenDollars = `"price":"price_1M3wjkE0b6fckueSKPgfRMSG","list":"7.00","list_currency":"USD"`
 		official     = `"txn_01hv8wptq8987qeep44cyrewp9"`
 		captured     = `"txn_01j7br78cgr083zqw1jhqym40s"`
@@ -72,7 +72,7 @@ func publicFacts() map[string]string {
 		"stripe/pay.charge.refunded.json":                `"ids":["pm_1234"],"currency":"USD","captured":"15.00","refund_total":"5.00","refund_total_at":1790000000000`,
 		"stripe/pay.charge.succeeded.json":               "ignored",
 		"stripe/pay.checkout.session.completed.json": named(`"cs_test_a1UejXx8ebIdTzFolicVypUAZpOBVkoQKDbaarXoPlPVtj8p0zujPEEhjT"`) +
-			`"sub":"sub_1LNkeSKXBGcbgpbZ7jMqOPSi","status":"paid","paid_at":1790000000000,"currency":"USD","subtotal":"19.00","total":"19.00","rounded":true,"summary":true`,
+			`"sub":"sub_1LNkeSKXBGcbgpbZ7jMqOPSi","provider_customer":"cus_M5wW9RPFk9xNZ5","status":"paid","paid_at":1790000000000,"currency":"USD","subtotal":"19.00","total":"19.00","rounded":true,"summary":true`,
 		"stripe/pay.invoice.payment_failed.json": named(`"in_1234"`) + `"sub":"sub_1234","status":"failed"`,
 		"stripe/pay.subscription.deleted.json": `subscription "id":"sub_00000000000000","cancelled":true,
 			"latest":{"at":1790000000000,"stage":2,"trial_over":1467992724000,"items":[{"kind":"period","price":"FFBEGINNER_00000000000000","quantity":1}]}`,

@@ -55,7 +55,7 @@ func TestTheBuiltFunctionsKeepTheirCounts(t *testing.T) {
 		}
 	})
 
-	promise("a payment takes 17 write units and $15 a million, its entry in the history three units more, and its alias at Stripe two", func(t *testing.T, r *rig) {
+	promise("a payment takes 17 write units and $15 a million, its entry in the history three units more, an id of mixed case one, and its alias at Stripe two", func(t *testing.T, r *rig) {
 		t.Helper()
 		a := r.newAccountant()
 		for _, name := range providers.Names() {
@@ -65,7 +65,7 @@ func TestTheBuiltFunctionsKeepTheirCounts(t *testing.T) {
 			_, payment := a.sell(s, s.confirmation())
 			// Time is the one charge that is not a count, so it gets an allowance: 25 ms in each function.
 			payment[computeTime] = 25 * (a.gigabytes(template.Receiver) + a.gigabytes(template.Consumer))
-			extra := bill{tableWrites: 2, indexWrites: 1}
+			extra := bill{tableWrites: 2, indexWrites: 2}
 			if name == "stripe" {
 				extra[tableWrites] += 2
 			}
