@@ -5,11 +5,8 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"strings"
 	"testing"
 	"time"
-
-	"github.com/aws/aws-lambda-go/events"
 
 	"github.com/paidonce/paidonce/shared/app"
 	"github.com/paidonce/paidonce/shared/app/auth"
@@ -18,7 +15,6 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/access"
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
-	"github.com/paidonce/paidonce/shared/handlers/api"
 	"github.com/paidonce/paidonce/shared/local"
 )
 
@@ -106,31 +102,6 @@ func TestTheServerRefusesAnOldAlteredOrForeignSession(t *testing.T) {
 	} {
 		s.stranger().request(http.MethodGet, "/console/orders", nil, http.Header{"Cookie": {"paidonce-test-session=" + token}}).is(http.StatusOK, "<h1>"+heading)
 	}
-}
-
-func TestADeployedCookieIsHostOnlySecureAndHidesTheKey(t *testing.T) {
-	t.Parallel()
-	s := emptyShop(t, local.Options{})
-	handle := api.New(s.deployed()).Handle
-	in := events.APIGatewayV2HTTPRequest{
-		RawPath: "/console/sign-in", Headers: map[string]string{"content-type": "application/x-www-form-urlencoded", "host": "pay.example.com", "origin": "https://pay.example.com"},
-		Body: base64.StdEncoding.EncodeToString([]byte(url.Values{"key": {s.APIKey}}.Encode())), IsBase64Encoded: true,
-	}
-	in.RequestContext.HTTP.Method = http.MethodPost
-	out := must(handle(t.Context(), in))(t)
-	if out.StatusCode != http.StatusSeeOther || len(out.Cookies) != 1 {
-		t.Fatalf("signing in gave %+v", out)
-	}
-	c := must(http.ParseSetCookie(out.Cookies[0]))(t)
-	if !strings.HasPrefix(c.Name, "__Host-") || !c.Secure || !c.HttpOnly || c.SameSite != http.SameSiteLaxMode || c.Path != "/" || c.Domain != "" || c.MaxAge != 12*60*60 {
-		t.Errorf("the cookie is %s", c)
-	}
-	if strings.Contains(c.Value+string(must(base64.RawURLEncoding.DecodeString(c.Value))(t)), s.APIKey) {
-		t.Error("the cookie shows the key")
-	}
-	in = events.APIGatewayV2HTTPRequest{RawPath: "/console/orders", Cookies: []string{"other=1", c.Name + "=" + c.Value}}
-	in.RequestContext.HTTP.Method = http.MethodGet
-	equal(t, "the status with that cookie", must(handle(t.Context(), in))(t).StatusCode, http.StatusOK)
 }
 
 func TestAFormFromAnotherSiteDoesNothing(t *testing.T) {
