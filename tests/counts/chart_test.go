@@ -206,7 +206,7 @@ func TestAChartThatIsBehindSaysSoUntilASweep(t *testing.T) {
 					var page string
 					units, _ := s.ReadUnits(func() { page = s.get("/console/") })
 					if strings.Contains(page, "Still counting") != behind || s.exact() == behind || units > 200 {
-						s.t.Fatalf("it should be behind: %s.t. It took %v read units:\n%s", behind, units, page)
+						s.t.Fatalf("it should be behind: %t. It took %v read units:\n%s", behind, units, page)
 					}
 					s.settle()
 				}
