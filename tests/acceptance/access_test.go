@@ -43,6 +43,7 @@ func TestEveryRouteTakesItsRolesAndNoOthers(t *testing.T) {
 		"POST /v1/orders/{id}/licenses/replace":       {support, note},
 		"POST /v1/orders/{id}/licenses/deactivate":    {support, `{"machine":"x"}`},
 		"GET /v1/me":                                  {anyKey, ""},
+		"GET /v1/deliveries/pending":                  {support, ""},
 		"GET /v1/status":                              {anyKey, ""},
 		"GET /v1/endpoints":                           {anyKey, ""},
 		"GET /v1/endpoints/{id}":                      {anyKey, ""},
