@@ -18,8 +18,11 @@ import (
 // It leaves out a text that cannot be an id.
 func readingsOf(query string) []string {
 	readings := slices.Compact([]string{query, idIn(query)})
-	return slices.DeleteFunc(readings, func(text string) bool { return !adapter.Printable(text) })
+	return slices.DeleteFunc(readings, func(text string) bool { return !canBeID(text) })
 }
+
+// canBeID tries both bounds, since a provider's id is bounded in bytes and a merchant's in characters.
+func canBeID(text string) bool { return adapter.Printable(text) || ledger.CheckID("q", text) == nil }
 
 // label matches a word that only says what kind of id follows, such as "Order" or "no.".
 var label = sync.OnceValue(func() *regexp.Regexp {
