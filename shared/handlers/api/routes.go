@@ -106,6 +106,7 @@ func (a *API) routeOperations() {
 	route(a, "POST /v1/reviews/resolve", "resolve-reviews", "Resolve a page of open reviews, selected by reason, destination and time (support)", byBody((*service.Service).ResolveAll))
 
 	route(a, "GET /v1/status", "get-status", "Count pending events, deliveries, reviews and other unfinished work", noInput((*service.Service).Status))
+	route(a, "GET /v1/deliveries/pending", "list-pending-deliveries", "List the deliveries that have yet to be sent (support)", byQuery((*service.Service).PendingDeliveries))
 	route(a, "POST /v1/repairs", "repair-table", "Mend the next page of a table that was restored to a point in time (admin)", byBody((*service.Service).Repair))
 	route(a, "GET /v1/search", "search", "Find an order, customer, license key or any id at a provider (support)",
 		func(svc *service.Service, ctx context.Context, in *searchQuery) (wire.Findings, error) {
