@@ -186,6 +186,36 @@ func TestAnOrdinaryPaymentWritesNothingForTheChart(t *testing.T) {
 	})
 }
 
+func TestTheOverviewIsExactAt100000PaymentsFor200ReadUnits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it stores 100,000 payments")
+	}
+	inShop(t, func(s *shop) {
+		s.stock(99_000, 13*day, true)
+		for i := range 1000 {
+			s.hear("main", paid(fmt.Sprint("pi_", i), time.Duration(i)*15*time.Minute))
+		}
+		for range 10 {
+			s.settle()
+			s.consume()
+		}
+		for late := range 4 {
+			var page string
+			chart, _ := s.ReadUnits(func() { must(s.service.Activity(s.t.Context()))(s.t) })
+			tiles, _ := s.ReadUnits(func() { must(s.service.Status(s.t.Context()))(s.t) })
+			whole, _ := s.ReadUnits(func() { page = s.get("/console/") })
+			s.t.Logf("after %d late changes, the chart takes %v read units, the tiles %v and the whole page %v", late, chart, tiles, whole)
+			if whole > 200 || strings.Contains(page, "Still counting") {
+				s.t.Fatalf("it should be exact for 200 read units:\n%s", page)
+			}
+			if late < 3 {
+				s.hear("main", refunded(fmt.Sprint("pi_", 300*(late+1))))
+			}
+		}
+		s.wantExact()
+	})
+}
+
 func TestAChartThatIsBehindSaysSoUntilASweep(t *testing.T) {
 	t.Parallel()
 	for name, stock := range map[string]func(*shop){

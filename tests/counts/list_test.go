@@ -188,7 +188,7 @@ func TestListsThatLagShowNoRowTwiceOrUnderTheWrongFilter(t *testing.T) {
 					s.t.Fatalf("round %d: %q lists %v, want %v", round, query, got, want)
 				}
 			}
-			s.checkOtherLists()
+			s.checkOtherLists(lags)
 		}
 	})
 }
@@ -210,9 +210,11 @@ func TestAPaymentThatAnIndexHasInTwoPlacesIsListedOnce(t *testing.T) {
 }
 
 // checkOtherLists reads the record of every row of the lists of orders, reviews and events, and opens the overview.
-func (s *shop) checkOtherLists() {
+// Once the indexes have caught up, no record may be missing from its list or its tile.
+func (s *shop) checkOtherLists(lags bool) {
 	s.t.Helper()
 	records := s.Dump()
+	stored := map[string]int{}
 	for _, list := range []struct {
 		address, has, lacks string
 		kind                store.Kind
@@ -224,18 +226,50 @@ func (s *shop) checkOtherLists() {
 		{address: "events", kind: ledger.KindEvent},
 		{address: "events?status=waiting", kind: ledger.KindEvent, has: `"status":"waiting"`},
 	} {
+		belongs := func(doc string) bool {
+			return doc != "" && strings.Contains(doc, list.has) && (list.lacks == "" || !strings.Contains(doc, list.lacks))
+		}
+		for key, doc := range records {
+			if key.Kind() == list.kind && belongs(doc) {
+				stored[list.address]++
+			}
+		}
 		seen := map[string]bool{}
 		for _, link := range s.rows("/console/" + list.address) {
 			doc := records[list.kind.Key(link[strings.LastIndex(link, "/")+1:])]
-			if seen[link] || doc == "" || !strings.Contains(doc, list.has) || list.lacks != "" && strings.Contains(doc, list.lacks) {
+			if seen[link] || !belongs(doc) {
 				s.t.Fatalf("%s lists %s twice or wrongly: %s", list.address, link, doc)
 			}
 			seen[link] = true
+		}
+		if !lags && len(seen) != stored[list.address] {
+			s.t.Errorf("%s lists %d of %d", list.address, len(seen), stored[list.address])
 		}
 	}
 	if tiles := s.tiles(); len(tiles) != 4 {
 		s.t.Fatalf("the tiles are %+v", tiles)
 	}
+	if !lags {
+		held := slices.DeleteFunc(slices.Collect(maps.Values(s.payments())), func(p *ledger.Payment) bool { return !p.Held() })
+		s.wantTiles(map[string]int{"Open reviews": stored["reviews"], "Paid, not fulfilled": len(held)})
+	}
+}
+
+func TestAHeldPaymentIsCountedOnceWhileItsIndexLags(t *testing.T) {
+	inShop(t, func(s *shop) {
+		s.hear("main", paid("held", 0))
+		s.FreezeIndexes(func(partition string) bool { return strings.HasPrefix(partition, ledger.HeldPayments.Name) })
+		for _, change := range []event.Payment{partlyRefunded("held"), disputed("held")} {
+			s.hear("main", change)
+			s.wantTiles(map[string]int{"Paid, not fulfilled": 1})
+		}
+		time.Sleep(time.Hour)
+		s.sweep()
+		s.consume()
+		s.wantTiles(map[string]int{"Paid, not fulfilled": 1})
+		s.FreezeIndexes(nil)
+		s.wantTiles(map[string]int{"Paid, not fulfilled": 1})
+	})
 }
 
 func TestARareFilterCostsLittleAndStillFindsEveryRow(t *testing.T) {
