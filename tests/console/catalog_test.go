@@ -62,6 +62,7 @@ func TestPagesShowItemsPeriodsAndQuantities(t *testing.T) {
 	year := start.Format("2 Jan 2006") + " to " + end.Format("2 Jan 2006")
 	v.get(pages["order-seats"]).is(http.StatusOK, "<div>team × 3</div>", "License for studio-pro × 3", "Access to projects × 15", year,
 		"Last billed", "300 credits every month", "<dt>Cancels at</dt><dd>"+end.Format("2 Jan 2006")).lacks("USD every month")
+	v.get(pages["order-cart"]).is(http.StatusOK, "Sold from the catalog", "for credit-pack × 4 and masterclass").lacks("a sale of product")
 	v.get(pages["payment-upgrade"]).is(http.StatusOK, "What was billed", "price_team</span> × -2", "Proration, given back", "price_team</span> × 3")
 	v.get(pages["customer-seats"]).is(http.StatusOK, "projects × 15", "credit-pack × 4, masterclass")
 	v.get(pages["review-price"]).is(http.StatusOK, "Price not in the catalog", "price_1QxW4n2eZvKYlo2CsT8uJd0a</span> × 1")

@@ -94,3 +94,11 @@ func TestAPaymentThatWentBackInPartOrIsDisputedIsNotJustAccepted(t *testing.T) {
 		})
 	}
 }
+
+func TestAPaymentThatOnlyNamesAnOrderIsNotToldAsItsPayment(t *testing.T) {
+	story(t, "stripe", func(s *shop) {
+		s.register("1", nil, credits)
+		s.play(sample.Purchase, sample.Sale{Reference: "cs_other", Link: "plink_other", Named: "1"})
+		s.tells("1", "Registered for 49.00 USD", "Paid 49.00 USD | It names this order, but is not tied to it.")
+	})
+}

@@ -28,16 +28,19 @@ func timeline(o *ledger.Order, view wire.Order, payments []*ledger.Payment) []wi
 	history := historyMoments(o)
 	reviews := reviewMoments(view.Reviews, history)
 
-	all := slices.Concat([]wire.Moment{firstMoment(o)}, attempts, events, paid, reviews, history, deliveries)
+	all := slices.Concat([]wire.Moment{firstMoment(o, view)}, attempts, events, paid, reviews, history, deliveries)
 	slices.SortStableFunc(all, func(a, b wire.Moment) int { return a.At.Compare(b.At) })
 	return all
 }
 
-func firstMoment(o *ledger.Order) wire.Moment {
+func firstMoment(o *ledger.Order, view wire.Order) wire.Moment {
 	m := wire.Moment{At: o.Created.Std(), Kind: "order", What: "Registered for " + sumInWords(o.Amount, o.Currency)}
 	switch {
 	case o.Free:
 		m.What = "Registered as free"
+	case o.Product != "" && len(view.Items) > 1:
+		// The order keeps only its first product's name, and its payment names them all.
+		m.What = "Sold from the catalog"
 	case o.Product != "":
 		m.What = "Sold from the catalog"
 		m.Why = "a sale of product " + o.Product

@@ -20,6 +20,9 @@ func paymentMoments(p *ledger.Payment) []wire.Moment {
 	lastHeard := slices.MaxFunc(p.Events, func(a, b ledger.PaymentEvent) int { return cmp.Compare(a.At, b.At) }).At
 	reported := cmp.Or(p.Since, lastHeard)
 	moments := []wire.Moment{{At: reported.Std(), Kind: "payment", What: paidInWords(p.Facts), Why: name + paidForInWords(p)}}
+	if p.Order == "" {
+		moments[0].Effect = "It names this order, but is not tied to it."
+	}
 
 	reversals, _ := showReversals(p)
 	for _, r := range reversals {
