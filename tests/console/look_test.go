@@ -4,6 +4,7 @@ import (
 	"flag"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,7 +27,8 @@ import (
 
 var screenshots = flag.String("screenshots", "", "a folder in which to save a picture of every page")
 
-// crushed is a script that lists text which wraps in a sliver of a column, a short word that is broken, and a row that has grown tall.
+// crushed is a script that lists text which wraps in a sliver of a column, a short word that is broken,
+// a detail on the line of its row's title, and a row that has grown tall.
 const crushed = `(() => {
 	const faults = [], texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
 	while (texts.nextNode()) {
@@ -37,6 +39,8 @@ const crushed = `(() => {
 		if (new Set([...range.getClientRects()].filter(r => r.width > 0).map(r => r.top)).size < 2) continue;
 		if (cell.clientWidth < 100 || /^[\w.]{1,10}$/.test(text)) faults.push("crushed to " + cell.clientWidth + " pixels: " + text.slice(0, 40));
 	}
+	for (const link of document.querySelectorAll("td.lead > a:has(+ small)"))
+		if (link.nextElementSibling.getBoundingClientRect().top < link.getBoundingClientRect().bottom - 1) faults.push("run together: " + link.parentElement.innerText.slice(0, 40));
 	for (const row of document.querySelectorAll("tbody tr"))
 		if (row.clientHeight > 240) faults.push("a row of " + row.clientHeight + " pixels: " + row.innerText.slice(0, 40));
 	return faults;
@@ -66,7 +70,7 @@ func (b *browser) inspect(name string) {
 		}
 	}
 	// Each of the layouts between those is tightest just above its breakpoint.
-	for _, width := range []int64{641, 897, 1201} {
+	for _, width := range []int64{689, 945, 1265} {
 		b.do(chromedp.EmulateViewport(width, 850))
 		for _, fault := range b.faults() {
 			b.t.Errorf("%s at %d pixels: %s", name, width, fault)
@@ -117,6 +121,27 @@ func TestEveryPageOfTheSetupAndOfAnEmptyStackIsLegible(t *testing.T) {
 	b.tour(s, "setup-", pages)
 }
 
+// seedWideRows adds payments with the widest labels and dates, one of them held for a customer, and a delivery that stays pending.
+func (s *shop) seedWideRows(customer string) {
+	s.t.Helper()
+	lastYear := time.Now().AddDate(-1, 0, 0)
+	s.register("ord-old", customer, credits)
+	for _, sale := range []sample.Sale{
+		{Payment: "pi_ord-old", Reference: "cs_ord-old", At: lastYear},
+		{Payment: "pi_held", Link: "plink_unknown", Customer: customer, At: lastYear},
+	} {
+		s.play("stripe", sample.Purchase, sale)
+		s.play("stripe", sample.PartialRefund, sale)
+	}
+	s.settled()
+
+	busy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
+	s.t.Cleanup(busy.Close)
+	must(client.Put[wire.Destination](s.t.Context(), s.api, "/v1/destinations/busy", wire.DestinationSettings{URL: busy.URL, Recovery: ledger.Idempotent}))(s.t)
+	s.put(customer[1:], wire.OrderRequest{Free: true, Terms: wire.Terms{Grants: []wire.Promise{{Type: ledger.GrantDelivery, Destination: "busy"}}}})
+	await(s, "/v1/deliveries/pending", func(p wire.Page[wire.Delivery]) bool { return len(p.Items) > 0 && p.Items[0].Tries > 0 })
+}
+
 func TestEveryPageKeepsItsColumnsBesideLongIDsAndPrices(t *testing.T) {
 	t.Parallel()
 	b, s := openBrowser(t), openShop(t, local.Options{})
@@ -131,10 +156,12 @@ func TestEveryPageKeepsItsColumnsBesideLongIDsAndPrices(t *testing.T) {
 		wire.ProductLink{Endpoint: "yolfi", Link: long},
 	)))(t)
 	s.settled()
+	s.seedWideRows(long)
 	pages := map[string]string{"overview": "/console/", "order": "/console/orders/" + long, "customer": "/console/customers/" + long, "product": "/console/products/" + long}
-	for _, list := range []string{"orders", "payments", "events", "reviews", "products"} {
+	for _, list := range []string{"orders", "payments", "events", "reviews", "products", "deliveries"} {
 		pages[list] = "/console/" + list
 	}
+	pages["order-refunded"] = "/console/orders/ord-old"
 	b.signIn(s, s.APIKey)
 	b.tour(s, "long-", pages)
 }
