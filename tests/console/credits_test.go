@@ -87,7 +87,9 @@ func TestACustomersPageExplainsTheirCreditsAndLinksEachCause(t *testing.T) {
 	v.get(history.href("ord-2950")).is(http.StatusOK, "They lapse after 30 days.").lacks(">Active<")
 	v.get(history.href("signup-user-58")).is(http.StatusOK, "This order is free", "<dd>Free</dd>", "Registered as free", "They never lapse.").lacks("No payment has matched")
 	v.get(pages["order-free"]).is(http.StatusOK, "Free, listed at 49.00 USD", "when the next period's credits start", "first trial gives 50.")
-	v.get("/console/payment?order=ord-3202&id=pi_ord-3201").is(http.StatusNotFound)
+	// An entry's link outlasts a move of its payment to another order.
+	v.get("/console/payment?order=ord-3202&id=pi_ord-3201").is(http.StatusOK, "<h1>pi_ord-3201</h1>", `href="/console/orders/ord-3201"`)
+	v.get("/console/payment?order=ord-3202&id=ord-3201").is(http.StatusNotFound)
 }
 
 func TestTheWholeHistoryIsPagedAndARefundLeadsToItsDebit(t *testing.T) {
