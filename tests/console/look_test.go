@@ -30,7 +30,7 @@ var screenshots = flag.String("screenshots", "", "a folder in which to save a pi
 // crushed is a script that lists text which wraps in a sliver of a column, a short word that is broken,
 // a detail on the line of its row's title, and a row that has grown tall.
 const crushed = `(() => {
-	const faults = [], texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+	const faults = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
 	while (texts.nextNode()) {
 		const node = texts.currentNode, text = node.data.trim(), cell = node.parentElement.closest("td, dd, .rows li > *");
 		if (!cell || !text || !cell.checkVisibility()) continue;
