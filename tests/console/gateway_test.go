@@ -6,6 +6,7 @@ import (
 	"html"
 	"io"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -31,7 +32,8 @@ const (
 )
 
 // httpAPI hands each request to the API function's handler as the JSON of payload format 2.0, and opens no socket.
-// It follows AWS's description of that format, and shares no code with the local stack's gateway or the SDK's types.
+// It follows AWS's description of that format, and published captures for the decoded path and its cut at a question mark.
+// It shares no code with the local stack's gateway or the SDK's types.
 type httpAPI struct {
 	function lambda.Handler
 	// answer is the function's latest, as it was sent.
@@ -184,9 +186,7 @@ type withHeader struct {
 
 func (w withHeader) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
-	for name, values := range w.header {
-		r.Header[name] = values
-	}
+	maps.Copy(r.Header, w.header)
 	return w.next.RoundTrip(r)
 }
 

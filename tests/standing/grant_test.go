@@ -80,7 +80,7 @@ func TestAPlanFromAfterARevocationIsNotShownAsTakenBack(t *testing.T) {
 
 func TestAPaymentForTimeThatIsOverIsNotSaidToGiveAccess(t *testing.T) {
 	story(t, "stripe", func(s *shop) {
-		s.register("1", monthly, course, credits)
+		s.register(monthly, course, credits)
 		s.play(sample.Purchase, sample.Sale{Subscription: "sub_1", At: time.Now().AddDate(0, -2, 0)})
 		s.page("orders/1").has("Fulfilled Gave 100 credits.", "made on 1 Nov 2026")
 	})
@@ -88,7 +88,7 @@ func TestAPaymentForTimeThatIsOverIsNotSaidToGiveAccess(t *testing.T) {
 
 func TestATrialDoesNotShowCreditsAsGiven(t *testing.T) {
 	story(t, "stripe", func(s *shop) {
-		s.register("1", monthly, credits, course)
+		s.register(monthly, credits, course)
 		s.play(sample.Trial, sample.Sale{Subscription: "sub_1"})
 		s.page("orders/1").has("It is on trial", "100 credits every month They never lapse. Not given", "Gave access to course.")
 	})
@@ -106,7 +106,7 @@ func TestCreditsThatWereBoughtOnceAreNotSaidToRecur(t *testing.T) {
 	story(t, "stripe", func(s *shop) {
 		s.offer("team", monthly, credits, course)
 		s.offer("pack", nil, ledger.Grant{Type: ledger.GrantCredits, Amount: 500}, license)
-		s.register("1", monthly, credits, course)
+		s.register(monthly, credits, course)
 		s.do(func(tx *store.Tx) error {
 			ledger.ApplyArrival(tx, ledger.Arrival{Source: s.source(), Account: "shop", Mode: event.Live, Now: tx.Now, Facts: event.Event{ID: "evt_1", Type: "paid", Payment: &event.Payment{
 				IDs: []string{"in_1"}, References: []string{"cs_1"}, Subscription: "sub_1", Status: event.Paid, Currency: "USD", PaidAt: tx.Now,
@@ -134,7 +134,7 @@ func TestARevokedOrderSaysWhatItsMoneyAndSpentCreditsCameTo(t *testing.T) {
 
 func TestAnOrderThatWasRefundedBeforeItsPaymentArrivedGaveNothing(t *testing.T) {
 	story(t, "stripe", func(s *shop) {
-		s.register("1", nil, credits)
+		s.register(nil, credits)
 		s.play(sample.Refund, sample.Sale{})
 		s.play(sample.Purchase, sample.Sale{})
 		s.stands("Its payment went back before this order was fulfilled, so it gave nothing.")
@@ -143,10 +143,11 @@ func TestAnOrderThatWasRefundedBeforeItsPaymentArrivedGaveNothing(t *testing.T) 
 }
 
 func TestEveryPaymentOfASubscriptionShowsItsPeriod(t *testing.T) {
+	t.Parallel()
 	for _, provider := range []string{"stripe", "paddle", "yolfi", "btcpay", "custom"} {
 		t.Run(provider, func(t *testing.T) {
 			story(t, provider, func(s *shop) {
-				s.register("1", monthly, course)
+				s.register(monthly, course)
 				var sale sample.Sale
 				if slices.Contains(sample.Stories(s.endpoint), sample.Renewal) {
 					sale.Subscription = "sub_1"

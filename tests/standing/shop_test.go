@@ -88,12 +88,13 @@ func (s *shop) do(rule store.Rule) {
 	s.stack.Must(rule)
 }
 
-func (s *shop) register(id string, recurrence *ledger.Recurrence, grants ...ledger.Grant) {
+// register makes order 1.
+func (s *shop) register(recurrence *ledger.Recurrence, grants ...ledger.Grant) {
 	s.t.Helper()
-	reference := sample.Reference(s.endpoint, sample.Sale{Payment: "pi_" + id, Reference: "cs_" + id})
+	reference := sample.Reference(s.endpoint, sample.Sale{Payment: "pi_1", Reference: "cs_1"})
 	s.do(func(tx *store.Tx) error {
 		return ledger.RegisterOrder(tx, ledger.Registration{
-			ID: id, Customer: "bob", Email: "bob@example.com",
+			ID: "1", Customer: "bob", Email: "bob@example.com",
 			Terms:    ledger.Terms{Amount: "49.00", Currency: "USD", Grants: grants, Recurrence: recurrence},
 			Attempts: []ledger.Attempt{{Endpoint: s.endpoint.Provider, Scope: s.source().Scope, Kind: ledger.ByReference, ID: reference}},
 		})
@@ -122,13 +123,13 @@ func (s *shop) play(story sample.Story, sale sample.Sale) {
 
 func (s *shop) sell(grants ...ledger.Grant) {
 	s.t.Helper()
-	s.register("1", nil, grants...)
+	s.register(nil, grants...)
 	s.play(sample.Purchase, sample.Sale{})
 }
 
 func (s *shop) subscribe(grants ...ledger.Grant) {
 	s.t.Helper()
-	s.register("1", monthly, grants...)
+	s.register(monthly, grants...)
 	s.play(sample.Purchase, sample.Sale{Subscription: "sub_1"})
 }
 

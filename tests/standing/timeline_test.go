@@ -79,6 +79,7 @@ func TestAReviewThatClosesItselfSaysSoInWords(t *testing.T) {
 }
 
 func TestAPaymentThatWentBackInPartOrIsDisputedIsNotJustAccepted(t *testing.T) {
+	t.Parallel()
 	for reversal, want := range map[sample.Story]string{
 		sample.PartialRefund: "Accepted Partly refunded 1 49.00 USD 24.50 refunded",
 		sample.DisputeOpened: "Accepted Disputed 1 49.00 USD",
@@ -97,7 +98,7 @@ func TestAPaymentThatWentBackInPartOrIsDisputedIsNotJustAccepted(t *testing.T) {
 
 func TestAPaymentThatOnlyNamesAnOrderIsNotToldAsItsPayment(t *testing.T) {
 	story(t, "stripe", func(s *shop) {
-		s.register("1", nil, credits)
+		s.register(nil, credits)
 		s.play(sample.Purchase, sample.Sale{Reference: "cs_other", Link: "plink_other", Named: "1"})
 		s.tells("1", "Registered for 49.00 USD", "Paid 49.00 USD | It names this order, but is not tied to it.")
 	})
