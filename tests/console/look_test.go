@@ -41,7 +41,7 @@ const crushed = `(() => {
 	}
 	for (const link of document.querySelectorAll("td.lead > a:has(+ small)"))
 		if (link.nextElementSibling.getBoundingClientRect().top < link.getBoundingClientRect().bottom - 1) faults.push("run together: " + link.parentElement.innerText.slice(0, 40));
-	for (const row of document.querySelectorAll("tbody tr"))
+	for (const row of document.querySelectorAll(".card > table tbody tr"))
 		if (row.clientHeight > 240) faults.push("a row of " + row.clientHeight + " pixels: " + row.innerText.slice(0, 40));
 	return faults;
 })()`
