@@ -32,7 +32,7 @@ var screenshots = flag.String("screenshots", "", "a folder in which to save a pi
 const crushed = `(() => {
 	const faults = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
 	while (texts.nextNode()) {
-		const node = texts.currentNode, text = node.data.trim(), cell = node.parentElement.closest("td, dd, .rows li > *");
+		const node = texts.currentNode, text = node.data.trim(), cell = node.parentElement.closest("main :is(td, dd, .rows li > *)");
 		if (!cell || !text || !cell.checkVisibility()) continue;
 		const range = new Range();
 		range.selectNodeContents(node);
