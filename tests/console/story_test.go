@@ -47,7 +47,10 @@ func TestIPaidTwiceIsSettledByKeyboardAlone(t *testing.T) {
 	b.tabTo("Note")
 	b.do(chromedp.KeyEvent("Refunded at Stripe"))
 	b.inspect("story-deciding")
-	b.tabTo("Mark as refunded")
+	b.tabTo("See what it would do")
+	b.load(chromedp.KeyEvent("\r"))
+	b.sees("Nothing is done yet", "Nothing is given or taken back.")
+	b.tabTo("Confirm")
 	b.load(chromedp.KeyEvent("\r"))
 
 	b.sees("The review is resolved.", "The buyer has what this order gives.", "Refunded at Stripe", "by helpdesk")
@@ -75,11 +78,41 @@ func TestAnUnmatchedPaymentIsFoundByEmailAndFulfilledOnAPhone(t *testing.T) {
 	b.do(chromedp.EmulateViewport(375, 800))
 	b.tabTo("Order id")
 	b.load(chromedp.KeyEvent("1001\r"))
+	b.sees("Accept the payment for order 1001?", "user-9", "49.00 USD", "100 credits")
+	b.inspect("story-confirming")
+	b.tabTo("Confirm")
+	b.load(chromedp.KeyEvent("\r"))
 	b.sees("The review is resolved.", "Their receipt matches")
 	b.inspect("story-resolved")
 	b.follow("1001")
 	b.sees("The buyer has what this order gives.", s.order("1001").Grants[0].Key, "pi_stray")
 	equal(t, "the credits", s.credits(), 100)
+}
+
+func TestAWarningMustBeTickedAndTheMistakeCanStillBePutRight(t *testing.T) {
+	t.Parallel()
+	s, b := supportAtWork(t)
+	review := s.mistakable()
+	confirm := chromedp.Click(chromedp.CSS(".confirm button"))
+
+	b.load(chromedp.Navigate(s.URL + review))
+	b.decide("Fulfill the order", map[string]string{"Order id": "1001", "Note": "Their receipt matches"}, http.StatusOK)
+	b.inspect("story-warned")
+	b.do(confirm)
+	equal(t, "the focus after confirming with no tick", evaluate[string](b, "document.activeElement.type"), "checkbox")
+	b.do(chromedp.KeyEvent(" "))
+	b.load(confirm)
+	equal(t, "the mistyped order", s.order("1001").Status, ledger.Fulfilled)
+	b.inspect("story-mistaken")
+
+	b.decide("Move to another order", map[string]string{"Order id": "1010", "Note": "I mistyped the order"}, http.StatusOK)
+	b.inspect("story-moving")
+	b.load(confirm)
+	b.sees("The payment is accepted for the order.", "I mistyped the order")
+	b.inspect("story-moved")
+	b.search("1001")
+	b.sees("Payment pi_stray moved to order 1010")
+	b.inspect("story-left")
 }
 
 func TestAFailedDeliveryIsFoundByAccountAndRetried(t *testing.T) {

@@ -64,17 +64,40 @@ func (v *visitor) post(path string, form url.Values) page {
 	return v.request(http.MethodPost, path, form, nil)
 }
 
-// act sends one of a page's forms as it stands, with pairs of names and typed values.
+// act carries out one of a page's actions, with pairs of names and typed values. It confirms the action if it is asked to.
 func (v *visitor) act(p page, title string, typed ...string) page {
 	v.t.Helper()
+	next := v.begin(p, title, typed...)
+	if strings.Contains(next.html, `name="confirmed"`) {
+		return v.confirm(next)
+	}
+	return next
+}
+
+// begin sends an action's form, and goes no further.
+func (v *visitor) begin(p page, title string, typed ...string) page {
+	v.t.Helper()
+	return v.send(p.form(title), typed...)
+}
+
+func (v *visitor) confirm(p page) page {
+	v.t.Helper()
+	p.html = p.find(`(?s)(<form class="[^"]*confirm.*?</form>)`)
+	return v.send(p)
+}
+
+// send posts a form as it stands, but for what is typed.
+func (v *visitor) send(f page, typed ...string) page {
+	v.t.Helper()
 	form := url.Values{}
-	for _, input := range regexp.MustCompile(`<input [^>]*?name="(\w+)" value="([^"]*)"`).FindAllStringSubmatch(p.form(title).html, -1) {
+	for _, input := range regexp.MustCompile(`<input [^>]*?name="(\w+)" value="([^"]*)"`).FindAllStringSubmatch(f.html, -1) {
 		form.Set(input[1], html.UnescapeString(input[2]))
 	}
 	for i := 0; i < len(typed); i += 2 {
 		form.Set(typed[i], typed[i+1])
 	}
-	return v.post(p.address, form)
+	action := html.UnescapeString(f.find(`<form [^>]*?action="([^"]*)"`))
+	return v.post(must(must(url.Parse(f.address))(v.t).Parse(action))(v.t).RequestURI(), form)
 }
 
 // form is the part of a page that is the first action with a title.

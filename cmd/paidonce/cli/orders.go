@@ -10,6 +10,7 @@ import (
 	"github.com/paidonce/paidonce/cmd/paidonce/parse"
 	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/client"
+	"github.com/paidonce/paidonce/shared/domain/ledger"
 )
 
 const orderRoute = "/v1/orders/{id}"
@@ -28,16 +29,12 @@ func (a *app) orders() *cobra.Command {
 	require(record, "endpoint")
 
 	var r wire.RedeliverRequest
-	fulfill := post(a, help{"fulfill ORDER", "Give an order its grants without a payment", `paidonce orders fulfill 1001 --note "paid by bank transfer"`},
-		drawOrder, orderRoute+"/fulfill", &r.Note)
-	revoke := post(a, help{"revoke ORDER", "Take an order's grants back", `paidonce orders revoke 1001 --note "stolen card"`},
-		drawOrder, orderRoute+"/revoke", &r.Note)
+	fulfill := a.decideOrder(help{"fulfill ORDER", "Give an order its grants without a payment, or undo its revocation", `paidonce orders fulfill 1001 --note "paid by bank transfer"`}, ledger.Fulfill)
+	revoke := a.decideOrder(help{"revoke ORDER", "Take an order's grants back", `paidonce orders revoke 1001 --note "stolen card"`}, ledger.Revoke)
 	redeliver := post(a, help{"redeliver ORDER", "Send an order's status to its destinations again, as a new delivery", `paidonce orders redeliver 1001 --note "the shop lost it"`},
 		drawOrder, orderRoute+"/redeliver", &r)
 	textFlag(redeliver, &r.Destination, "destination", "only to this `destination`")
-	for _, cmd := range []*cobra.Command{fulfill, revoke, redeliver} {
-		noteFlag(cmd, &r.Note)
-	}
+	noteFlag(redeliver, &r.Note)
 	var c wire.Cancellation
 	cancel := post(a, help{"cancel ORDER", "Cancel an open order", "paidonce orders cancel 1001"}, drawOrder, orderRoute+"/cancel", &c)
 	textFlag(cancel, &c.Note, "note", "the reason for cancelling")

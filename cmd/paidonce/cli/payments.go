@@ -64,6 +64,7 @@ func drawPayment(s screen, p wire.Payment) {
 	s.field("References", commas(p.References, word))
 	s.field("Links", commas(p.Links, word))
 	s.field("Open reviews", commas(p.OpenReviews, word))
+	drawSteps(s, "Decision", p.Decisions)
 	lineTable(p.Currency).below(s, p.Lines)
 }
 
@@ -133,5 +134,5 @@ func (a *app) payments() *cobra.Command {
 	choiceFlag(ls, f.add("state"), "state", "show only this state; unfulfilled is what status counts", "waiting", "review", "accepted", "refunded", "dismissed", "unmatched", "unfulfilled")
 	reversed := f.add("reversed")
 	ls.Flags().BoolFunc("reversed", "only payments that have a refund or a dispute", func(value string) error { *reversed = value; return nil })
-	return group("payments", "Report and read payments", report, ls, a.showPayment())
+	return group("payments", "Report, read and correct payments", append([]*cobra.Command{report, ls, a.showPayment()}, a.paymentCorrections()...)...)
 }

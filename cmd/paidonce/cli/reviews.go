@@ -27,6 +27,7 @@ func drawReview(s screen, r wire.Review) {
 	s.field("Opened", when(r.OpenedAt))
 	s.field("Tries", only(r.Tries > 0, number(r.Tries)))
 	s.field("Evidence", r.Evidence)
+	drawSteps(s, "Note", r.Notes)
 	if x := r.Resolution; x != nil {
 		s.field("Resolved", fmt.Sprintf("%s (%s, %s): %s", r.Outcome(), x.By, when(x.At), x.Note))
 	} else {
@@ -79,13 +80,24 @@ func (a *app) reviews() *cobra.Command {
 
 func (a *app) resolve() *cobra.Command {
 	var d wire.Decision
+	var c consent
 	cmd := a.remote(help{"resolve REVIEW", "Resolve a review\n\nNo action moves money. To refund a payment, do so at the provider, and then use --action refunded.",
 		`paidonce reviews resolve REVIEW --action refunded --note "refunded the second payment"
 paidonce reviews resolve REVIEW --action fulfill --order 1001 --note "the buyer sent a receipt"`,
 	}, func(ctx context.Context, args []string) error {
-		r, err := client.Post[wire.Review](ctx, a.api, route(reviewRoute, args[0])+"/resolve", d)
+		path := route(reviewRoute, args[0]) + "/resolve"
+		effect, goOn, err := preview(ctx, a, c, d.Action, path, d)
+		if !goOn {
+			return err
+		}
+		d.Version = effect.Version
+		d.OrderVersion = effect.OrderVersion
+		r, err := client.Post[wire.Review](ctx, a.api, path, d)
 		if err != nil {
 			return err
+		}
+		if r.Resolution != nil && r.Resolution.Action == ledger.CauseGone {
+			a.note(onlyNoted)
 		}
 		if err := show(a, r, drawReview); err != nil || r.Resolution != nil {
 			return err
@@ -94,6 +106,7 @@ paidonce reviews resolve REVIEW --action fulfill --order 1001 --note "the buyer 
 	})
 	decisionFlags(cmd, &d.Action, &d.Note)
 	textFlag(cmd, &d.Order, "order", "with --action fulfill, the `order` to fulfill (default the review's order)")
+	c.flags(cmd)
 	return cmd
 }
 

@@ -70,6 +70,7 @@ func (s *Service) RefundDebit(ctx context.Context, id, idempotencyKey string, r 
 // Adjust changes a balance once for each idempotency key.
 func (s *Service) Adjust(ctx context.Context, id, idempotencyKey string, r wire.AdjustmentRequest) (wire.Entry, error) {
 	by, err := s.requireOperator(r.Note.Note)
+	by.Seen = r.Version
 	if err := cmp.Or(err, checkAmount(max(r.Amount, -r.Amount)), checkRequest(id, "Idempotency-Key", idempotencyKey)); err != nil {
 		return wire.Entry{}, err
 	}

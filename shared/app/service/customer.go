@@ -14,7 +14,7 @@ import (
 
 func showCustomer(tx *store.Tx, id string) (wire.Customer, bool) {
 	c := store.Peek[ledger.Customer](tx, ledger.CustomerKey(id))
-	view := wire.Customer{ID: id, Credits: c.Spendable(tx.Now), Balances: showBalances(&c.Wallet, tx.Now), Entitlements: []wire.Entitlement{}}
+	view := wire.Customer{ID: id, Version: c.Version(), Credits: c.Spendable(tx.Now), Balances: showBalances(&c.Wallet, tx.Now), Entitlements: []wire.Entitlement{}}
 	until := c.Access(tx.Now)
 	quantities := c.Quantities(tx.Now)
 	for _, name := range slices.Sorted(maps.Keys(until)) {

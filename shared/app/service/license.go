@@ -81,6 +81,7 @@ func (s *Service) PublicKeys(ctx context.Context) (wire.KeySet, error) {
 // ReplaceLicenses gives an order new keys and a new status URL.
 func (s *Service) ReplaceLicenses(ctx context.Context, id string, r wire.ReplaceRequest) (wire.Order, error) {
 	by, err := s.operatorWithNote(r.Note)
+	by.Seen = r.Version
 	if err := cmp.Or(s.requireSupport(), err); err != nil {
 		return wire.Order{}, err
 	}

@@ -81,7 +81,7 @@ func (s *Service) showOrder(tx *store.Tx, id string) (wire.Order, error) {
 		return wire.Order{}, refusal.NotFound.Errorf("", "there is no order %q", id)
 	}
 	o := store.Peek[ledger.Order](tx, key)
-	view := wire.Order{OrderSummary: summary, Payments: []wire.Payment{}, Reviews: []wire.Review{}}
+	view := wire.Order{OrderSummary: summary, Version: o.Version(), RevokedByHand: o.OperatorOverride == ledger.Revoked, Payments: []wire.Payment{}, Reviews: []wire.Review{}}
 	var payments []*ledger.Payment
 	for _, r := range o.Payments {
 		if p, ok := showPayment(tx, r.Key); ok {

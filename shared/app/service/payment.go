@@ -48,6 +48,9 @@ func showPayment(tx *store.Tx, key store.Key) (wire.Payment, bool) {
 		Named:        cmp.Or(append(slices.Clip(f.Orders), f.Named, f.Customer)...),
 		Email:        f.Email,
 		OpenReviews:  openReviews(p.Work),
+		Decisions:    showSteps(p.History),
+		Actions:      p.Actions(),
+		Version:      p.Version(),
 	}
 	view.Reversals, view.Refunded = showReversals(p)
 	for _, t := range p.Events {

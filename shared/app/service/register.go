@@ -113,34 +113,19 @@ func (s *Service) ChangePlan(ctx context.Context, id string, r wire.PlanRequest)
 // CancelOrder closes an open order.
 func (s *Service) CancelOrder(ctx context.Context, id string, c wire.Cancellation) (wire.Order, error) {
 	by, err := s.operatorWithNote(c.Note)
+	by.Seen = c.Version
 	if err := cmp.Or(s.requireAnyKey(), err); err != nil {
 		return wire.Order{}, err
 	}
 	return s.changeOrder(ctx, id, func(tx *store.Tx) error { return ledger.CancelOrder(tx, id, by) })
 }
 
-// FulfillOrder gives an order its grants without a payment.
-func (s *Service) FulfillOrder(ctx context.Context, id string, n wire.Note) (wire.Order, error) {
-	return s.applyOperatorAction(ctx, id, n, ledger.FulfillOrder)
-}
-
-// RevokeOrder takes an order's grants back.
-func (s *Service) RevokeOrder(ctx context.Context, id string, n wire.Note) (wire.Order, error) {
-	return s.applyOperatorAction(ctx, id, n, ledger.RevokeOrder)
-}
-
 // Redeliver tells destinations an order's status again, under a new id.
 func (s *Service) Redeliver(ctx context.Context, id string, r wire.RedeliverRequest) (wire.Order, error) {
-	return s.applyOperatorAction(ctx, id, r.Note, func(tx *store.Tx, id string, by ledger.Operator) error {
-		return ledger.Redeliver(tx, id, r.Destination, by)
-	})
-}
-
-// applyOperatorAction commits an action on an order that takes a support key and a note.
-func (s *Service) applyOperatorAction(ctx context.Context, id string, n wire.Note, action func(*store.Tx, string, ledger.Operator) error) (wire.Order, error) {
-	by, err := s.requireOperator(n.Note)
+	by, err := s.requireOperator(r.Note.Note)
+	by.Seen = r.Version
 	if err != nil {
 		return wire.Order{}, err
 	}
-	return s.changeOrder(ctx, id, func(tx *store.Tx) error { return action(tx, id, by) })
+	return s.changeOrder(ctx, id, func(tx *store.Tx) error { return ledger.Redeliver(tx, id, r.Destination, by) })
 }

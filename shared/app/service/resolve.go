@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,22 +14,6 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/refusal"
 	"github.com/paidonce/paidonce/shared/domain/store"
 )
-
-// Resolve takes a decision on a review. After reprocess it may still be open.
-func (s *Service) Resolve(ctx context.Context, id string, r wire.Decision) (wire.Review, error) {
-	by, err := s.requireOperator(r.Note.Note)
-	if r.Order != "" {
-		err = cmp.Or(err, ledger.CheckID("order", r.Order))
-	}
-	decision := ledger.Decision{Operator: by, Action: r.Action, Order: r.Order}
-	if err == nil && r.Action == ledger.Reprocess {
-		decision.Reread, err = s.reread(ctx, id)
-	}
-	if err != nil {
-		return wire.Review{}, err
-	}
-	return s.changeReview(ctx, id, func(tx *store.Tx) error { return ledger.ResolveReview(tx, id, decision) })
-}
 
 // reread parses an unreadable event's body with its endpoint's present settings. It gives nil if there is no whole body.
 func (s *Service) reread(ctx context.Context, id string) (*ledger.Arrival, error) {

@@ -23,6 +23,8 @@ func (s *Service) showReview(tx *store.Tx, key store.Key) (wire.Review, bool) {
 		ID:          r.ID,
 		Status:      "open",
 		Reason:      r.Reason,
+		Title:       r.Title(),
+		Notes:       showSteps(r.Notes),
 		Order:       r.Order,
 		Endpoint:    r.Endpoint,
 		Destination: ledger.DestinationOf(r.Subject),

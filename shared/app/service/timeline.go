@@ -52,8 +52,11 @@ func firstMoment(o *ledger.Order, view wire.Order) wire.Moment {
 func reviewMoments(reviews []wire.Review, history []wire.Moment) []wire.Moment {
 	var moments []wire.Moment
 	for _, r := range reviews {
-		title := r.Reason.Title()
+		title := r.Title
 		moments = append(moments, wire.Moment{At: r.OpenedAt, Kind: "review", What: "Review opened: " + title, Why: r.Evidence})
+		for _, note := range r.Notes {
+			moments = append(moments, wire.Moment{At: note.At, Kind: "review", What: note.What, Why: note.Note, By: note.By})
+		}
 		x := r.Resolution
 		if x == nil {
 			continue
@@ -65,6 +68,7 @@ func reviewMoments(reviews []wire.Review, history []wire.Moment) []wire.Moment {
 		closed := "That closed the review “" + title + "”."
 		if i := slices.IndexFunc(history, func(m wire.Moment) bool { return m.At.Equal(x.At) && m.By == x.By }); i >= 0 {
 			history[i].Effect = joinPhrases(history[i].Effect, closed)
+			history[i].Why = cmp.Or(history[i].Why, x.Note)
 			continue
 		}
 		moments = append(moments, wire.Moment{At: x.At, Kind: "review", What: r.Outcome(), Effect: closed, Why: x.Note, By: x.By})

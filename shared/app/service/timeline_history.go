@@ -12,7 +12,7 @@ import (
 func historyMoments(o *ledger.Order) []wire.Moment {
 	var moments []wire.Moment
 	for i, entry := range o.History {
-		m := wire.Moment{At: entry.At.Std(), Kind: "order", What: historyTitle(entry.What), Why: entry.Why, By: entry.By}
+		m := wire.Moment{At: entry.At.Std(), Kind: "order", What: historyTitle(entry), Why: entry.Why, By: entry.By}
 		wasFulfilled := slices.ContainsFunc(o.History[:i], func(earlier ledger.HistoryEntry) bool { return earlier.What == string(ledger.Fulfilled) })
 		gaveNothing := entry.What == string(ledger.Revoked) && !wasFulfilled && !o.HistoryIsFull()
 		if !gaveNothing {
@@ -26,7 +26,20 @@ func historyMoments(o *ledger.Order) []wire.Moment {
 	return moments
 }
 
-func historyTitle(what string) string {
+func historyTitle(entry ledger.HistoryEntry) string {
+	what := entry.What
+	switch what {
+	case ledger.Noted:
+		return wire.NoteOnly
+	case ledger.PaymentAttached:
+		return "Payment " + entry.Payment + " accepted by hand"
+	case ledger.PaymentMoved:
+		return "Payment " + entry.Payment + " moved to order " + entry.Order
+	case ledger.PaymentMarkedRefunded:
+		return "Payment " + entry.Payment + " marked as refunded"
+	case ledger.PaymentReopened:
+		return "Decision on payment " + entry.Payment + " withdrawn"
+	}
 	if title, found := map[ledger.MessageType]string{
 		ledger.OrderUpdated:          "Items changed",
 		ledger.LicenseReplaced:       "Keys replaced",

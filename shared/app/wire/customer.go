@@ -18,6 +18,7 @@ type Customer struct {
 	Credits      int64         `json:"credits" doc:"What can be spent now. It is negative if the customer spent credits whose payment was later refunded."`
 	Balances     []Balance     `json:"balances" nullable:"false" doc:"The same credits by when they lapse, in the order in which debits spend them."`
 	Entitlements []Entitlement `json:"entitlements" nullable:"false" doc:"The entitlements that are active now."`
+	Version      string        `json:"version" doc:"It changes with each entry in the history of their credits."`
 }
 
 // Balance is credits that lapse together.
@@ -83,6 +84,7 @@ func refuseNull(object []byte, field string) error {
 type AdjustmentRequest struct {
 	Amount int64 `json:"amount" doc:"How many credits to add. A negative number removes credits."`
 	Note
+	Seen
 	Balance *int64 `json:"balance,omitzero" nullable:"false" doc:"The balance that you expect the customer to have now. If it is different, nothing changes and the response is 409."`
 }
 

@@ -53,6 +53,7 @@ type Machine struct {
 type ReplaceRequest struct {
 	Key  string `json:"key,omitempty" maxLength:"255" doc:"The key that leaked. With it the request is safe to repeat, since a key that was already replaced changes nothing."`
 	Note string `json:"note,omitempty"`
+	Seen
 }
 
 // FreeMachineRequest frees a machine on an operator's word.

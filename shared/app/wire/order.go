@@ -60,14 +60,16 @@ type Subscription struct {
 // Order is an order with all that belongs to it. Each list holds at most the latest 100.
 type Order struct {
 	OrderSummary
-	Standing   string     `json:"standing" doc:"How the order stands, in a few sentences for a person. Their wording may change."`
-	Payments   []Payment  `json:"payments" nullable:"false"`
-	Unmatched  []Payment  `json:"unmatched_payments,omitempty" doc:"Payments that name this order and match none of its attempts."`
-	Licenses   []License  `json:"licenses,omitempty" doc:"The licenses that are valid now, with their machines."`
-	Deliveries []Delivery `json:"deliveries" nullable:"false"`
-	Reviews    []Review   `json:"reviews" nullable:"false"`
-	Timeline   []Moment   `json:"timeline" nullable:"false"`
-	Truncated  bool       `json:"truncated,omitzero" doc:"True if the order was too large for one response, so the earliest entries of some lists were left out."`
+	Version       string     `json:"version" doc:"It changes whenever the order's history, payments or reviews do. Send it with an action, to have that refused if the order has changed."`
+	RevokedByHand bool       `json:"revoked_by_hand,omitzero" doc:"True while an operator's revocation stands. No payment then restores the order, and fulfill undoes the revocation."`
+	Standing      string     `json:"standing" doc:"How the order stands, in a few sentences for a person. Their wording may change."`
+	Payments      []Payment  `json:"payments" nullable:"false"`
+	Unmatched     []Payment  `json:"unmatched_payments,omitempty" doc:"Payments that name this order and match none of its attempts."`
+	Licenses      []License  `json:"licenses,omitempty" doc:"The licenses that are valid now, with their machines."`
+	Deliveries    []Delivery `json:"deliveries" nullable:"false"`
+	Reviews       []Review   `json:"reviews" nullable:"false"`
+	Timeline      []Moment   `json:"timeline" nullable:"false"`
+	Truncated     bool       `json:"truncated,omitzero" doc:"True if the order was too large for one response, so the earliest entries of some lists were left out."`
 }
 
 // HasUndecidedPayment reports whether money has arrived for the order and is not yet decided.

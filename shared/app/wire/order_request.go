@@ -38,6 +38,7 @@ type PlanRequest struct {
 // Cancellation may say why an order is cancelled.
 type Cancellation struct {
 	Note string `json:"note,omitempty"`
+	Seen
 }
 
 // Note says why an operator acts.
@@ -48,5 +49,6 @@ type Note struct {
 // RedeliverRequest asks for a delivery to be made again.
 type RedeliverRequest struct {
 	Note
+	Seen
 	Destination string `json:"destination,omitempty" doc:"The destination to deliver to. The default is all of the order's destinations."`
 }

@@ -48,6 +48,10 @@ type Payment struct {
 
 	Events      []Trace  `json:"events,omitempty" doc:"The first 30 events about this payment."`
 	OpenReviews []string `json:"open_reviews,omitempty"`
+
+	Decisions []Step          `json:"decisions,omitempty" doc:"The latest 10 things that operators decided about it."`
+	Actions   []ledger.Action `json:"actions,omitempty" doc:"What can be decided about it now, with or without a review."`
+	Version   string          `json:"version" doc:"It changes whenever the payment's money, order or state does. Send it with a decision, to have that refused if the payment has changed."`
 }
 
 // Line is one thing that a provider billed.

@@ -11,6 +11,7 @@ type Review struct {
 	ID          string          `json:"id"`
 	Status      string          `json:"status" enum:"open,resolved"`
 	Reason      ledger.Reason   `json:"reason"`
+	Title       string          `json:"title" doc:"The reason in a few words, for a person."`
 	Order       string          `json:"order,omitempty"`
 	Endpoint    string          `json:"endpoint,omitempty"`
 	Destination string          `json:"destination,omitempty"`
@@ -20,6 +21,7 @@ type Review struct {
 	Actions     []ledger.Action `json:"actions" nullable:"false" doc:"The actions that can resolve the review now, with the usual one first."`
 	Owner       string          `json:"owner"`
 	OpenedAt    time.Time       `json:"opened_at"`
+	Notes       []Step          `json:"notes,omitempty" doc:"The latest decisions that did not resolve it."`
 	Resolution  *Resolution     `json:"resolution,omitzero"`
 	// One of these three is its subject.
 	Payment  *Payment  `json:"payment,omitzero"`
@@ -49,11 +51,12 @@ type Assignment struct {
 	Owner string `json:"owner" doc:"A name or an e-mail address. If it is empty, the stack's alert address owns the review."`
 }
 
-// Decision resolves a review.
+// Decision resolves a review. The version that it names is that of the review's payment.
 type Decision struct {
 	Action ledger.Action `json:"action" enum:"fulfill,refunded,revoke,dismiss,reprocess,retry,mark_delivered"`
 	Note
-	Order string `json:"order,omitempty" doc:"For the fulfill action: the order to fulfill. The default is the review's order."`
+	Target
+	Seen
 }
 
 // BulkDecision resolves the open reviews of one reason, a page at a time, oldest first.

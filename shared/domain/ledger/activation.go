@@ -195,10 +195,11 @@ func Deactivate(tx *store.Tx, typed, id string) (LicenseState, error) {
 // FreeMachine frees a machine from each of an order's licenses on an operator's word, which has no limit.
 // The machine is named by its ID, or as it calls itself. Repeating it changes nothing.
 func FreeMachine(tx *store.Tx, order, machine string, by Operator) error {
-	o, err := requireOrder(tx, order)
-	if err != nil {
-		return err
-	}
+	// The machine may have been activated again meanwhile, so only this very call is a repeat.
+	return actOnOrder(tx, order, by, "free "+tx.Call, func(o *Order) error { return freeMachine(tx, o, machine, by) })
+}
+
+func freeMachine(tx *store.Tx, o *Order, machine string, by Operator) error {
 	for _, id := range []string{machine, MachineID(machine)} {
 		action := "freed machine " + id
 		if owners := o.licensesOn(tx, id); len(owners) > 0 {
@@ -211,7 +212,7 @@ func FreeMachine(tx *store.Tx, order, machine string, by Operator) error {
 			return nil
 		}
 	}
-	return refusal.NotFound.Errorf("machine", "no license of order %s is activated on that machine", order)
+	return refusal.NotFound.Errorf("machine", "no license of order %s is activated on that machine", o.ID)
 }
 
 // licensesOn returns those of an order's licenses that are activated on the machine with an ID.

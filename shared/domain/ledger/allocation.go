@@ -99,6 +99,9 @@ func setCounting(tx *store.Tx, key store.Key, p *Payment, o *Order, counts bool)
 	}
 	p.Counts = counts
 	listPayment(tx, o, key).Counts = counts
+	if counts && p.Decision == Fulfill && o.isFulfilledByHand() {
+		o.supersedeFulfillment(key)
+	}
 	if o.Recurrence == nil {
 		syncPaidBy(tx, key, o, counts)
 	}
@@ -124,7 +127,7 @@ func syncPaidBy(tx *store.Tx, key store.Key, o *Order, counts bool) {
 	}
 }
 
-// allocateByHand accepts a payment for an order on a person's word.
+// allocateByHand accepts a payment for an order on a caller's word, whatever the rules object to.
 func allocateByHand(tx *store.Tx, key store.Key, p *Payment, o *Order) {
 	if p.Order != o.ID {
 		detachFromOrder(tx, key, p, "an operator gave it to order "+o.ID)

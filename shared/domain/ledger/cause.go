@@ -143,6 +143,8 @@ func remarksOn(p *Payment, o *Order, b purchase) []cause {
 	return causes
 }
 
+const fulfilledByHand = "An operator had already fulfilled the order"
+
 // surplusCauses is about an accepted payment that is more than the order asked for.
 func surplusCauses(p *Payment, o *Order, b purchase) []cause {
 	switch other := o.otherSubscriptionPaying(p); {
@@ -152,8 +154,10 @@ func surplusCauses(p *Payment, o *Order, b purchase) []cause {
 			evidence: "Subscription " + other + " had already paid the order for most of that time. Both payments gave their credits.",
 			next:     "Cancel one of the subscriptions at the provider, and refund its payment there. Or dismiss if the buyer wants both.",
 		}}
+	case p.Extra && o.isFulfilledByHand():
+		return []cause{{reason: ExtraPayment, evidence: fulfilledByHand + ", with no payment.", afterHand: true}}
 	case p.Extra && o.PaidBy == paidByOperator:
-		return []cause{{reason: ExtraPayment, evidence: "An operator had already fulfilled the order. If that was for this money, dismiss this review."}}
+		return []cause{{reason: ExtraPayment, evidence: "The order was registered as free, so this payment granted nothing."}}
 	case p.Extra:
 		return []cause{{reason: ExtraPayment, evidence: "Another payment had already fulfilled the order, so this one granted nothing."}}
 	case p.Decision != Fulfill && (p.Facts.Overpaid || b.compared > 0):

@@ -14,6 +14,8 @@ type Customer struct {
 	Created event.Time `json:"created"`
 	// Wallet has their credits.
 	credit.Wallet
+	// LastAdjustment is the latest correction of their credits.
+	LastAdjustment Adjustment `json:"last_adjustment"`
 	// HasEarlyCredits is set if any of their orders may have EarlyCredits.
 	HasEarlyCredits bool `json:"early"`
 	// Owned is the quantity of each entitlement that has no end, summed over their orders.
@@ -22,6 +24,16 @@ type Customer struct {
 	Periods []AccessPeriod `json:"periods,omitempty"`
 	// Names spells out the entitlements of all Periods, each once.
 	Names []string `json:"names,omitempty"`
+}
+
+// Adjustment says who corrected a balance, for an operator who had not seen that.
+type Adjustment struct {
+	// At is the time of its entry.
+	At event.Time `json:"at"`
+	// By is the name of the operator's key.
+	By string `json:"by"`
+	// Amount is the credits that it added. It is negative if it removed some.
+	Amount int64 `json:"amount"`
 }
 
 // IndexKeys puts the customer in no index.

@@ -89,7 +89,7 @@ func RefundDebit(tx *store.Tx, customer, idempotencyKey string, amount int64, by
 	return entry, c.checkBalance(tx.Now)
 }
 
-// Adjust adds or removes credits. If the caller says which balance it saw, two operators mending the same fault mend it once.
+// Adjust adds or removes credits. If the caller says which version or balance it saw, two operators mending the same fault mend it once.
 func Adjust(tx *store.Tx, customer, idempotencyKey string, amount int64, seen *int64, by Operator) (*Entry, error) {
 	key := requestKey(customer, "adjust "+idempotencyKey)
 	entry := store.Get[Entry](tx, key)
@@ -98,11 +98,15 @@ func Adjust(tx *store.Tx, customer, idempotencyKey string, amount int64, seen *i
 		return entry, entry.checkRepeat(amount)
 	}
 	c := getCustomer(tx, CustomerKey(customer))
+	if err := c.checkVersion(by.Seen, tx.Now); err != nil {
+		return nil, err
+	}
 	if balance := c.Spendable(tx.Now); seen != nil && *seen != balance {
 		return nil, refusal.Conflict.Errorf("balance", "is now %d, not %d", balance, *seen)
 	}
 	book := c.Open(tx.Now)
 	book.Adjust(amount)
+	c.LastAdjustment = Adjustment{At: c.LastEntry, By: by.Name, Amount: amount}
 	storeRequest(tx, book, customer, key, by)
 	return entry, c.checkBalance(tx.Now)
 }

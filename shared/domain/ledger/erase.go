@@ -77,15 +77,20 @@ func (e *Erasure) eraseNote(note *string, written event.Time, theirs bool) {
 	}
 }
 
-func eraseOrder(tx *store.Tx, e *Erasure, lead Lead) []Lead {
-	o := store.Peek[Order](tx, lead.Key)
-	theirs := lead.Theirs && o.ID != "" && orderFirstHeardOf(tx, o) <= e.Asked
-	for i := range o.History {
+// eraseNotes does so for each note in a history.
+func (e *Erasure) eraseNotes(history []HistoryEntry, theirs bool) {
+	for i := range history {
 		// A change of plan is signed by its caller, but its text is ours.
-		if step := &o.History[i]; step.By != "" && step.What != string(SubscriptionChanged) {
+		if step := &history[i]; step.By != "" && step.What != string(SubscriptionChanged) {
 			e.eraseNote(&step.Why, step.At, theirs)
 		}
 	}
+}
+
+func eraseOrder(tx *store.Tx, e *Erasure, lead Lead) []Lead {
+	o := store.Peek[Order](tx, lead.Key)
+	theirs := lead.Theirs && o.ID != "" && orderFirstHeardOf(tx, o) <= e.Asked
+	e.eraseNotes(o.History, theirs)
 	if !theirs {
 		return nil
 	}
@@ -207,7 +212,9 @@ func erasePayment(tx *store.Tx, e *Erasure, lead Lead) []Lead {
 		p.Facts.ProviderCustomer = ""
 	}
 	theirsBefore := slices.Contains(e.Person.customers(), KindCustomer.Key(p.ErasedBuyer))
-	if !lead.Theirs && !theirsBefore && !isPaidBy(tx, e.Person, p.Facts) {
+	isTheirs := lead.Theirs || theirsBefore || isPaidBy(tx, e.Person, p.Facts)
+	e.eraseNotes(p.History, isTheirs)
+	if !isTheirs {
 		return nil
 	}
 	if !p.Allocated && p.firstHeardOf() > e.Asked {
@@ -291,6 +298,7 @@ func eraseReview(tx *store.Tx, e *Erasure, lead Lead) []Lead {
 	if x := r.Resolution; x != nil && x.Action != CauseGone {
 		e.eraseNote(&x.Note, x.At, lead.Theirs)
 	}
+	e.eraseNotes(r.Notes, lead.Theirs)
 	if lead.Theirs && r.Previous != "" {
 		return theirs(KindReview.Key(r.Previous))
 	}

@@ -30,7 +30,11 @@ func claimFulfillment(tx *store.Tx, o *Order) {
 
 // claimPeriod makes this commit the only one that can ever first count a payment as a period of an order.
 func claimPeriod(tx *store.Tx, o *Order, key store.Key, p *Payment) {
-	store.Create[Claim](tx, KindClaim.Key(o.ID, event.Digest(string(key)))).At = tx.Now
+	claimKey := KindClaim.Key(o.ID, event.Digest(string(key)))
+	// An operator may have taken the payment off this order before. Its claim then still stands.
+	if len(p.History) == 0 || store.Get[Claim](tx, claimKey).At == 0 {
+		store.Create[Claim](tx, claimKey).At = tx.Now
+	}
 	p.PeriodClaimed = true
 }
 

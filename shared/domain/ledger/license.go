@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -132,26 +133,27 @@ func FindLicense(tx *store.Tx, typed string) (store.Key, *LicenseOwner) {
 // If the caller names the key that leaked and that has been replaced already, nothing changes.
 // Mailers are the names of the stack's mail destinations, in order.
 func ReplaceLicenses(tx *store.Tx, id, leaked string, mailers []string, by Operator) error {
-	o, err := requireOrder(tx, id)
-	if err != nil || o.ReplacedBy == tx.Call {
-		return err
-	}
+	// A request that names no key is a new replacement each time, however soon it follows another.
+	action := "replace " + cmp.Or(leaked, tx.Call)
+	return actOnOrder(tx, id, by, action, func(o *Order) error { return replaceLicenses(tx, o, leaked, mailers, by) })
+}
+
+func replaceLicenses(tx *store.Tx, o *Order, leaked string, mailers []string, by Operator) error {
 	if leaked != "" {
 		key, owner := FindLicense(tx, leaked)
-		if owner.Order != id {
-			return refusal.Invalid.Errorf("key", "is no key of order %s", id)
+		if owner.Order != o.ID {
+			return refusal.Invalid.Errorf("key", "is no key of order %s", o.ID)
 		}
 		if _, current := o.licenseAt(key); !current {
 			return nil
 		}
 	}
 	if o.Status != Fulfilled || len(o.Licenses) == 0 {
-		return refusal.Conflict.Errorf("", "order %s has no license that stands, so there is no key to replace", id)
+		return refusal.Conflict.Errorf("", "order %s has no license that stands, so there is no key to replace", o.ID)
 	}
 	old := o.Licenses
 	o.Licenses = nil
 	o.Replacements++
-	o.ReplacedBy = tx.Call
 	o.Token = o.deriveToken(tx, firstOf(o.Attempts))
 	for _, license := range old {
 		*store.Get[LicenseOwner](tx, LicenseKey(license.Key)) = LicenseOwner{Order: o.ID, Replaced: true}

@@ -52,6 +52,10 @@ func findOrder(tx *store.Tx, p *Payment) match {
 	}
 	if len(subscriptions) > 0 {
 		o := ownerOf(tx, subscriptions[0])
+		if o.subscriptionOf(p.Facts.Subscription).ID == "" {
+			// An operator may have taken the subscription from this order since its ref was read.
+			tx.Guard(RefKey(p.Scope, BySubscription, p.Facts.Subscription))
+		}
 		if oneOff && o.Recurrence != nil && !p.isHistoric() {
 			return matchOneOffCharge(tx, p, o)
 		}

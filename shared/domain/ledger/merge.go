@@ -113,6 +113,9 @@ func (p *Payment) inheritDecisions(alias *Payment) {
 			p.Reviews = append(p.Reviews, link)
 		}
 	}
+	p.History = append(p.History, alias.History...)
+	slices.SortStableFunc(p.History, func(a, b HistoryEntry) int { return cmp.Compare(a.At, b.At) })
+	p.History = keepLastOf(p.History, maxPaymentHistory)
 	if alias.Decision == MarkRefunded {
 		p.Decision = MarkRefunded
 		p.DecidedAt = alias.DecidedAt

@@ -33,7 +33,8 @@ func TestFulfillingByHandGrantsOnceAndSaysWhoDidIt(t *testing.T) {
 	w.do(fulfillByHand)
 	w.do(fulfillByHand)
 	w.expect("[fulfilled] payments=0 credits=100 licenses=1 access=[course] reviews=[]")
-	expectEqual(w, "the history", w.order().History, []ledger.HistoryEntry{{At: w.now, What: "fulfilled", Why: "checked", By: "ops"}})
+	history := w.order().History
+	expectEqual(w, "the history", history, []ledger.HistoryEntry{{At: w.now, What: "fulfilled", Why: "checked", By: "ops", Request: history[0].Request}})
 	w.state(paid("p1", "r"))
 	w.expect("[fulfilled] payments=1 credits=100 licenses=1 access=[course] reviews=[extra_payment]")
 	w.expectText(w.review(ledger.ExtraPayment).Evidence, "An operator had already fulfilled")
@@ -95,7 +96,7 @@ func TestFulfillingACancelledOrderReopensIt(t *testing.T) {
 	w.state(paid("p1", "r"))
 	w.do(w.decide(ledger.OrderCancelled, ledger.Fulfill, ""))
 	w.expect("[fulfilled] payments=1 credits=100 licenses=1 access=[course] reviews=[]")
-	w.expectHistory("cancelled", "reopened", "fulfilled")
+	w.expectHistory("cancelled", "reopened", "payment attached", "fulfilled")
 }
 
 func TestFulfillingASubscriptionGivesAPeriodOnlyOnceItsAccessHasEnded(t *testing.T) {

@@ -98,6 +98,8 @@ type Order struct {
 	Payments []OrderPayment `json:"payments,omitempty"`
 	// OperatorOverride is Fulfilled or Revoked once an operator has said so. No event changes it.
 	OperatorOverride OrderStatus `json:"ruling"`
+	// Superseded is the override that a payment which was accepted by hand has taken the place of.
+	Superseded Superseded `json:"superseded"`
 	// Unlisted are the payments that dropped off that list, so that they can still be woken.
 	Unlisted waitList `json:"unlisted"`
 	// OneTimeItems are the products that were bought once: a one-time sale's, or those that came with a subscription's standing payments.
@@ -141,8 +143,6 @@ type Order struct {
 	Licenses []License `json:"licenses,omitempty"`
 	// Replacements is how often its keys and its status URL were replaced.
 	Replacements int `json:"replacements"`
-	// ReplacedBy is the call that last did so.
-	ReplacedBy string `json:"replaced_by"`
 	// FulfillmentSent is set once its destinations have been told that it was fulfilled.
 	FulfillmentSent bool `json:"announced"`
 	// Announced is what they last heard of its subscription.
@@ -198,7 +198,7 @@ type OrderPayment struct {
 	Itemized bool `json:"itemized"`
 }
 
-// HistoryEntry is one thing that happened to an order.
+// HistoryEntry is one thing that happened to an order. Payments and reviews have one for each decision of an operator.
 type HistoryEntry struct {
 	// At is when it happened.
 	At event.Time `json:"at"`
@@ -208,6 +208,12 @@ type HistoryEntry struct {
 	Why string `json:"why"`
 	// By is the name of the caller's key, if a caller did it.
 	By string `json:"by"`
+	// Payment is the provider's id of the payment that an operator decided about.
+	Payment string `json:"payment"`
+	// Order is the order to which they gave that payment, if that is not the one with this history.
+	Order string `json:"order"`
+	// Request identifies the operator's request, so that a repeat of it changes nothing.
+	Request string `json:"request"`
 	// Effect is what it gave or took back, on an order whose terms can change. Read it with EffectOf.
 	Effect Effect `json:"effect"`
 }

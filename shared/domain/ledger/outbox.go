@@ -39,8 +39,6 @@ type Delivery struct {
 	Created event.Time `json:"created"`
 	// Status is how far it has come.
 	Status DeliveryStatus `json:"status"`
-	// Redelivery marks one that an operator asked for.
-	Redelivery bool `json:"again"`
 	// GivenUp marks one that an operator dismissed.
 	GivenUp bool `json:"dropped"`
 	// HoldsNext is set if the next delivery waits for this one. Without that, finishing this one is one plain write.

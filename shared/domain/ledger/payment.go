@@ -96,6 +96,10 @@ type Payment struct {
 	Decision Action `json:"decision"`
 	// DecidedAt is when the operator did.
 	DecidedAt event.Time `json:"decided"`
+	// ByHand is what a decision to fulfill made of it.
+	ByHand ByHand `json:"by_hand,omitzero"`
+	// History has operators' latest decisions on it.
+	History []HistoryEntry `json:"history,omitempty"`
 	// ArrivedWhenRefunded is how much had arrived when an operator marked an incomplete payment as refunded.
 	ArrivedWhenRefunded string `json:"returned"`
 	// Erased keeps later events from bringing the buyer's details back.

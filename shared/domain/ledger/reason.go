@@ -30,10 +30,10 @@ const (
 	ProcessingFailed     Reason = "processing_failed"
 )
 
-// Action is a way to resolve a review.
+// Action is a way to resolve a review, or to correct a payment.
 type Action string
 
-// The actions. CauseGone is not one that a person can take.
+// The actions. Move and Reopen are taken on a payment, not on a review. CauseGone is not one that a person can take.
 const (
 	Fulfill       Action = "fulfill"
 	MarkRefunded  Action = "refunded"
@@ -42,8 +42,15 @@ const (
 	Reprocess     Action = "reprocess"
 	Retry         Action = "retry"
 	MarkDelivered Action = "mark_delivered"
+	Move          Action = "move"
+	Reopen        Action = "reopen"
 	CauseGone     Action = "cause_gone"
 )
+
+// ChangesGrants reports whether an action can give or take back grants on an operator's word. A person is shown its effect first.
+func (a Action) ChangesGrants() bool {
+	return a == Fulfill || a == Revoke || a == MarkRefunded || a == Move || a == Reopen
+}
 
 // Advice is what to do about one reason.
 type Advice struct {

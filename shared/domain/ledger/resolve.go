@@ -4,40 +4,34 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/refusal"
 	"github.com/paidonce/paidonce/shared/domain/store"
 )
 
-// Operator is who takes a decision, and why.
-type Operator struct {
-	// Name is that of the person's API key.
-	Name string
-	Note string
-}
-
-// Decision is an operator's answer to a review.
+// Decision is an operator's answer to a review, or their correction of a payment. The version that they have seen is the payment's.
 type Decision struct {
 	Operator
 	Action Action
 	// Order is the order to fulfill, if it is not the review's own.
 	Order string
+	// SeenOrder is the version of that order which they saw, or else of the payment's own. It may be empty.
+	SeenOrder string
 	// Reread is an unreadable event's body as the parser reads it now. Reprocess needs it.
 	Reread *Arrival
 }
 
-// ResolveReview carries out a decision. Of two operators at once, the second is refused.
+// ResolveReview carries out a decision once. Of two operators at once, the second is refused.
 // Reprocessing a review whose cause remains leaves it open and counts a try.
 func ResolveReview(tx *store.Tx, id string, d Decision) error {
 	r, err := requireReview(tx, id)
-	if err != nil {
+	if err != nil || r.isResolvedBy(d) {
 		return err
 	}
-	if r.Resolution != nil && r.Resolution.Call == tx.Call {
-		// This call has resolved it already, and lost the reply to its commit.
+	if r.closedItself() && r.hasOutcomeOf(tx, d) {
+		addNote(tx, r, d.entry(Noted))
 		return nil
 	}
-	if err := r.checkDecision(d); err != nil {
+	if err := r.checkDecision(tx, d); err != nil {
 		return err
 	}
 	work := workOf(tx, r.Subject)
@@ -47,9 +41,9 @@ func ResolveReview(tx *store.Tx, id string, d Decision) error {
 		return nil
 	}
 	mentionAddressesIn(tx, d.Note, KindReview.Key(id))
-	resolution := &Resolution{Action: d.Action, By: d.Name, At: tx.Now, Note: d.Note, Call: tx.Call}
+	resolution := &Resolution{Action: d.Action, By: d.Name, At: tx.Now, Note: d.Note}
 	if d.Action == Reprocess && r.Subject.Kind() == KindPayment && r.Reason != ProcessingFailed {
-		reprocessPayment(tx, r, resolution)
+		reprocessPayment(tx, r, d, resolution)
 		return nil
 	}
 	r.Resolution = resolution
@@ -73,27 +67,67 @@ func ResolveReview(tx *store.Tx, id string, d Decision) error {
 	}
 }
 
-// checkDecision refuses a decision that the review does not take.
-func (r *Review) checkDecision(d Decision) error {
+// isResolvedBy reports whether a decision is the very one that resolved the review: a second click, or a retry after a lost reply.
+func (r *Review) isResolvedBy(d Decision) bool {
+	x := r.Resolution
+	return x != nil && x.Action == d.Action && x.By == d.Name && x.Note == d.Note && cmp.Or(d.Order, r.Order) == r.Order
+}
+
+// hasOutcomeOf reports whether a decision asks for no more than what made the review close itself, such as a refund that the provider reported first.
+func (r *Review) hasOutcomeOf(tx *store.Tx, d Decision) bool {
+	if d.Action == Reprocess || d.Action == Retry {
+		return true
+	}
+	if r.Subject.Kind() != KindPayment {
+		return d.Action == Dismiss
+	}
+	_, p := FindPayment(tx, r.Subject)
+	return p.hasOutcomeOf(d)
+}
+
+// maxNotes is how many notes a review keeps beside its resolution's.
+const maxNotes = 10
+
+// addNote keeps the note of a decision that did not resolve its review.
+func addNote(tx *store.Tx, r *Review, note HistoryEntry) {
+	if last := lastOf(r.Notes); last.By == note.By && last.Why == note.Why {
+		return
+	}
+	mentionAddressesIn(tx, note.Why, KindReview.Key(r.ID))
+	note.At = tx.Now
+	r.Notes = keepLastOf(append(r.Notes, note), maxNotes)
+}
+
+// checkDecision refuses a decision that the review does not take, or that rests on what has changed since.
+func (r *Review) checkDecision(tx *store.Tx, d Decision) error {
 	actions := r.Advice().Actions
-	switch {
-	case r.Resolution != nil:
-		return refusal.Conflict.Errorf("", "review %s was already resolved by %s (%s)", r.ID, r.Resolution.By, r.Resolution.Action)
+	switch x := r.Resolution; {
+	case r.closedItself():
+		return refusal.Conflict.Errorf("", "this review closed itself on %s, because its cause is gone, so nothing was done", stamp(x.At))
+	case x != nil:
+		return refusal.Conflict.Errorf("", "this review was already resolved by %s on %s, so nothing was done: %s (%s)", x.By, stamp(x.At), x.Action.Outcome(r.Reason), x.Note)
 	case !slices.Contains(actions, d.Action):
 		return refusal.Invalid.Errorf("action", "a review for %s takes one of %v", r.Reason, actions)
 	case d.Order != "" && d.Action != Fulfill:
 		return refusal.Invalid.Errorf("order", "goes only with the action fulfill")
+	case r.Subject.Kind() == KindPayment:
+		if d.Action == Fulfill {
+			d.Order = cmp.Or(d.Order, r.Order)
+		}
+		return d.checkVersions(tx, store.Get[Payment](tx, r.Subject))
 	}
 	return nil
 }
 
 // reprocessPayment runs the rules again. If that closes the review, the operator is recorded as having closed it.
-func reprocessPayment(tx *store.Tx, r *Review, resolution *Resolution) {
+func reprocessPayment(tx *store.Tx, r *Review, d Decision, resolution *Resolution) {
 	r.Tries++
 	settle(tx, r.Subject, store.Get[Payment](tx, r.Subject))
-	if r.Resolution != nil {
-		r.Resolution = resolution
+	if r.Resolution == nil {
+		addNote(tx, r, d.entry(Reprocessed))
+		return
 	}
+	r.Resolution = resolution
 }
 
 // decideFailingWork has failing work tried again now, unless the operator dismissed its review.
@@ -102,7 +136,7 @@ func decideFailingWork(subject store.Key, work *Work, action Action) {
 		return
 	}
 	// If it keeps failing, that is a new question.
-	work.reviewFor(ProcessingFailed).Decided = false
+	work.askAgain(ProcessingFailed)
 	work.Failures = 0
 	// A delivery's due time may be the end of a lease, which must not be cut short.
 	if subject.Kind() != KindDelivery {
@@ -151,87 +185,63 @@ func reprocessEvent(tx *store.Tx, reread *Arrival) error {
 
 // fulfillForEvent fulfills an order by hand, because an event that cannot be applied has no payment to allocate.
 func fulfillForEvent(tx *store.Tx, r *Review, d Decision) error {
-	o, err := orderToFulfill(tx, r, d)
+	o, err := orderToFulfill(tx, cmp.Or(d.Order, r.Order))
 	if err != nil {
+		return err
+	}
+	if err := o.checkVersion(d.SeenOrder); err != nil {
 		return err
 	}
 	if o.Active(tx.Now) {
 		return refusal.Conflict.Errorf("order", "%s is already fulfilled", o.ID)
 	}
-	return FulfillOrder(tx, o.ID, d.Operator)
+	listReviewOn(tx, r, o.ID)
+	fulfillOrder(tx, o, d.Operator)
+	return nil
 }
 
 func decidePayment(tx *store.Tx, r *Review, d Decision) error {
 	p := store.Get[Payment](tx, r.Subject)
+	// The review has the note, so the histories need only the name.
+	by := Operator{Name: d.Name}
 	switch d.Action {
 	case Fulfill:
-		return fulfillWithPayment(tx, r, p, d)
+		return fulfillWithPayment(tx, r, p, cmp.Or(d.Order, r.Order), by)
+	case MarkRefunded:
+		markRefunded(tx, r.Subject, p, by)
+		return nil
 	case Revoke:
 		if !p.Allocated {
 			return refusal.Conflict.Errorf("action", "payment %s granted nothing that could be revoked", p.ID)
 		}
-		if err := RevokeOrder(tx, p.Order, d.Operator); err != nil {
+		if err := revokeOrder(tx, getOrder(tx, p.Order), d.Operator); err != nil {
 			return err
 		}
-	case MarkRefunded:
-		p.markRefunded(tx.Now)
 	default:
-		// Dismissing changes nothing but the review.
+		recordOnPayment(tx, r.Subject, p, by.entry(PaymentDismissed))
 	}
 	settle(tx, r.Subject, p)
 	return nil
 }
 
-// fulfillWithPayment allocates a payment to an order. One that is allocated already can move only if it is extra where it is, or bought for the wrong customer.
-func fulfillWithPayment(tx *store.Tx, r *Review, p *Payment, d Decision) error {
-	o, err := orderToFulfill(tx, r, d)
+// fulfillWithPayment accepts a review's payment for an order. One that is allocated already moves only if there is cause.
+func fulfillWithPayment(tx *store.Tx, r *Review, p *Payment, order string, by Operator) error {
+	o, err := orderToFulfill(tx, order)
 	if err != nil {
 		return err
 	}
-	moving := p.Allocated && o.ID != p.Order
+	stays := o.ID == p.Order
 	switch {
-	case r.Reason == ExtraPayment && !moving:
+	case stays && r.Reason == ExtraPayment && !o.isFulfilledByHand():
 		return refusal.Invalid.Errorf("order", "must name another order: %s is already fulfilled", o.ID)
-	case r.Reason == OrderTooLarge && o.ID == p.Order:
+	case stays && r.Reason == OrderTooLarge:
 		return refusal.Invalid.Errorf("order", "must name another order: %s cannot hold all that was bought", o.ID)
-	case moving && !p.mayMove(r, getOrder(tx, p.Order)):
-		return refusal.Conflict.Errorf("order", "payment %s already pays order %s", p.ID, p.Order)
-	case moving:
-		// It may be extra on its new order too, and that is a new question.
-		p.reviewFor(r.Reason).Decided = false
+	case !stays && r.Reason != ExtraPayment && !p.mayMove():
+		return p.alreadyPays()
+	case !stays && p.Allocated:
+		// The same may be wrong with it on its new order, and that is a new question.
+		p.askAgain(r.Reason)
 	}
-	reopenOrder(tx, o, d.Operator)
-	allocateByHand(tx, r.Subject, p, o)
-	return nil
-}
-
-// mayMove reports whether a review gives cause to take an allocated payment off its order.
-func (p *Payment) mayMove(r *Review, from *Order) bool {
-	if from.Recurrence != nil {
-		return r.Reason == ExtraPayment
-	}
-	return p.OtherBuyer || p.Extra && from.PaidBy != r.Subject
-}
-
-func (p *Payment) markRefunded(now event.Time) {
-	p.Decision = MarkRefunded
-	p.DecidedAt = now
-	p.ArrivedWhenRefunded = ""
-	if p.Facts.Status.Confirmed() && p.Facts.Status != event.Paid {
-		p.ArrivedWhenRefunded = moneyArrived(p.Facts)
-	}
-}
-
-// orderToFulfill returns the order that a decision to fulfill is for, and lists the review on it.
-func orderToFulfill(tx *store.Tx, r *Review, d Decision) (*Order, error) {
-	id := cmp.Or(d.Order, r.Order)
-	if id == "" {
-		return nil, refusal.Invalid.Errorf("order", "is required: this review has no order of its own")
-	}
-	o := getOrder(tx, id)
-	if o.ID == "" {
-		return nil, refusal.Invalid.Errorf("order", "there is no order %q", id)
-	}
-	listReviewOn(tx, r, id)
-	return o, nil
+	listReviewOn(tx, r, o.ID)
+	return acceptByHand(tx, r.Subject, p, o, by)
 }

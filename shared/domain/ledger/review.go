@@ -33,6 +33,10 @@ type Review struct {
 	Owner string `json:"owner"`
 	// Resolution is nil while it is open.
 	Resolution *Resolution `json:"resolution"`
+	// Notes are those of the latest decisions that did not resolve it.
+	Notes []HistoryEntry `json:"notes,omitempty"`
+	// AfterHand is set on an extra payment's review if no other payment, but an operator, had fulfilled the order.
+	AfterHand bool `json:"after_hand"`
 	// Previous is the subject's review before this one for the same reason, if it had one.
 	Previous string `json:"previous"`
 	// Untold is set from its opening until the digest, and each destination that asks for reviews, have it.
@@ -49,8 +53,6 @@ type Resolution struct {
 	At event.Time `json:"at"`
 	// Note is the operator's reason.
 	Note string `json:"note"`
-	// Call lets the request that resolved the review recognize its own commit.
-	Call string `json:"call"`
 }
 
 // IndexKeys lists the review as open or resolved. One with an operator's note is also filed under its order.
@@ -61,14 +63,22 @@ func (r *Review) IndexKeys() store.IndexKeys {
 		keys.Due = r.Opened
 		keys.Timer = true
 	}
-	if r.Resolution == nil {
-		return keys
+	if r.Resolution != nil {
+		keys.List = ResolvedReviews
 	}
-	keys.List = ResolvedReviews
-	if r.Order != "" && !r.closedItself() {
+	hasNote := len(r.Notes) > 0 || r.Resolution != nil && !r.closedItself()
+	if r.Order != "" && hasNote {
 		keys.Owner = reviewsOf(r.Order)
 	}
 	return keys
+}
+
+// Title names the review in a few words.
+func (r *Review) Title() string {
+	if r.AfterHand {
+		return "Paid after it was fulfilled by hand"
+	}
+	return r.Reason.Title()
 }
 
 // Advice returns what to do about the review.
@@ -79,6 +89,10 @@ func (r *Review) Advice() Advice {
 		// There is no payment to decide about.
 		advice.Next = "Add the price to a product's links, and this closes itself. A product with no grants marks a price as known."
 		advice.Actions = []Action{Dismiss}
+	}
+	if r.AfterHand {
+		advice.Next = "If this is the money for which the order was fulfilled, fulfill the same order with it. If the buyer also paid in another way, refund it and mark it refunded."
+		advice.Actions = []Action{Fulfill, MarkRefunded, Dismiss, Revoke, Reprocess}
 	}
 	return advice
 }
@@ -109,6 +123,8 @@ type cause struct {
 	endpoint string
 	occasion string
 	tries    int
+	// afterHand becomes the review's field of that name.
+	afterHand bool
 }
 
 func (w *Work) reviewFor(reason Reason) *ReviewLink {
@@ -172,6 +188,7 @@ func openReview(tx *store.Tx, subject store.Key, w *Work, c cause) {
 	r := getReview(tx, link.Review)
 	r.Evidence = c.evidence
 	r.Next = c.next
+	r.AfterHand = c.afterHand
 	r.Endpoint = c.endpoint
 	listReviewOn(tx, r, c.order)
 }

@@ -40,18 +40,23 @@ func TestEachDecisionOnAHeldPaymentOutlastsLaterEvents(t *testing.T) {
 		expectEqual(w, "the payment", w.payment("p1").State, want.payment)
 		expectEqual(w, "the list of a resolved review", w.items[ledger.KindReview.Key(id)].List, ledger.ResolvedReviews)
 		got := *w.reviewByID(id).Resolution
-		expectEqual(w, "the resolution", got, ledger.Resolution{Action: action, By: "ops", At: w.now, Note: "checked", Call: got.Call})
+		expectEqual(w, "the resolution", got, ledger.Resolution{Action: action, By: "ops", At: w.now, Note: "checked"})
 	}
 }
 
-func TestOfTwoOperatorsTheSecondIsRefusedButARepeatedCommitIsNot(t *testing.T) {
+func TestOfTwoOperatorsTheSecondIsRefusedButARepeatIsNot(t *testing.T) {
 	t.Parallel()
 	w := underpaid(t)
-	decision := w.decide(ledger.AmountMismatch, ledger.Dismiss, "")
-	w.do(decision)
-	w.runs-- // The next run is then the same call.
-	w.do(decision)
-	w.refused(refusal.Conflict, decision)
+	id := w.review(ledger.AmountMismatch).ID
+	dismiss := func(by ledger.Operator) store.Rule {
+		return func(tx *store.Tx) error {
+			return ledger.ResolveReview(tx, id, ledger.Decision{Operator: by, Action: ledger.Dismiss})
+		}
+	}
+	w.do(dismiss(ops))
+	w.do(dismiss(ops))
+	w.refused(refusal.Conflict, dismiss(ledger.Operator{Name: "billing", Note: ops.Note}))
+	w.refused(refusal.Conflict, dismiss(ledger.Operator{Name: ops.Name, Note: "another reason"}))
 }
 
 func TestADecisionThatDoesNotFitItsReviewIsRefused(t *testing.T) {

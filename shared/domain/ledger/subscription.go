@@ -26,6 +26,16 @@ func linkSubscription(tx *store.Tx, o *Order, scope Scope, id string) {
 	giveRefTo(tx, ref, o)
 }
 
+// unlinkSubscription takes a subscription from an order that it was given to by mistake. Its ref keeps what was heard of it, for the next.
+func unlinkSubscription(tx *store.Tx, o *Order, scope Scope, id string) {
+	ref := store.Get[Ref](tx, RefKey(scope, BySubscription, id))
+	if ref.Order != o.ID || o.hasAttempt(scope, BySubscription, id) {
+		return
+	}
+	*ref = Ref{Subscription: o.subscriptionOf(id).Subscription, waitList: ref.waitList}
+	o.Subscriptions = slices.DeleteFunc(o.Subscriptions, func(link SubscriptionLink) bool { return link.ID == id })
+}
+
 // updateSubscription merges what an event says about a subscription into its order. Until it has an order, its ref keeps the facts.
 func updateSubscription(tx *store.Tx, scope Scope, facts event.Subscription) {
 	ref := store.Get[Ref](tx, RefKey(scope, BySubscription, facts.ID))

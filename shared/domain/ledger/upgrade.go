@@ -138,7 +138,15 @@ func (p *Payment) UpgradeFormat1(doc []byte) error {
 	// The merchant was told to add a proration's credits by hand, so it must not give them now.
 	p.ProratedByHand = p.PeriodClaimed
 	p.Fixed = p.Allocated && old.Facts.Proration && !p.Facts.Summary
+	// An order that was moved in decided its payment too, but through no review.
+	p.ByHand.Allocated = p.Allocated && p.Decision == Fulfill && p.hasDecidedReview()
 	return err
+}
+
+// UpgradeFormat1 recognizes the review of a payment that came after its order was fulfilled by hand.
+func (r *Review) UpgradeFormat1([]byte) error {
+	r.AfterHand = r.Reason == ExtraPayment && strings.Contains(r.Evidence, fulfilledByHand)
+	return nil
 }
 
 // UpgradeFormat1 turns an event's flags into lines, and keeps the buyer of one that was erased while it was pending.

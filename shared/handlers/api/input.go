@@ -8,6 +8,7 @@ import (
 
 	"github.com/paidonce/paidonce/shared/app/service"
 	"github.com/paidonce/paidonce/shared/app/wire"
+	"github.com/paidonce/paidonce/shared/domain/ledger"
 )
 
 // The service's methods have a few different signatures. Each function here adapts one of them to the input that huma parses.
@@ -115,5 +116,11 @@ func byIDAndWindow[V any](f func(*service.Service, context.Context, string, wire
 func byIdempotencyKey[B, V any](f func(*service.Service, context.Context, string, string, B) (V, error)) call[withKeyAndBody[B], V] {
 	return func(svc *service.Service, ctx context.Context, in *withKeyAndBody[B]) (V, error) {
 		return f(svc, ctx, in.ID, in.Key, in.Body)
+	}
+}
+
+func byAction[B, V any](action ledger.Action, f func(*service.Service, context.Context, string, ledger.Action, B) (V, error)) call[withIDAndBody[B], V] {
+	return func(svc *service.Service, ctx context.Context, in *withIDAndBody[B]) (V, error) {
+		return f(svc, ctx, in.ID, action, in.Body)
 	}
 }

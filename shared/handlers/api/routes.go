@@ -6,6 +6,7 @@ import (
 
 	"github.com/paidonce/paidonce/shared/app/service"
 	"github.com/paidonce/paidonce/shared/app/wire"
+	"github.com/paidonce/paidonce/shared/domain/ledger"
 )
 
 func (a *API) routeSettings() {
@@ -57,8 +58,10 @@ func (a *API) routeOrders() {
 		func(svc *service.Service, ctx context.Context, in *withIDAndBody[*wire.Cancellation]) (wire.Order, error) {
 			return svc.CancelOrder(ctx, in.ID, *cmp.Or(in.Body, &wire.Cancellation{}))
 		})
-	route(a, "POST /v1/orders/{id}/fulfill", "fulfill-order", "Fulfill an order without a payment (support)", byIDAndBody((*service.Service).FulfillOrder))
-	route(a, "POST /v1/orders/{id}/revoke", "revoke-order", "Revoke an order and take back its grants (support)", byIDAndBody((*service.Service).RevokeOrder))
+	route(a, "POST /v1/orders/{id}/fulfill", "fulfill-order", "Fulfill an order without a payment, or undo its revocation (support)", byAction(ledger.Fulfill, (*service.Service).DecideOrder))
+	route(a, "POST /v1/orders/{id}/fulfill/preview", "preview-fulfillment", "See what fulfilling an order would do (support)", byAction(ledger.Fulfill, (*service.Service).PreviewOrderDecision))
+	route(a, "POST /v1/orders/{id}/revoke", "revoke-order", "Revoke an order and take back its grants (support)", byAction(ledger.Revoke, (*service.Service).DecideOrder))
+	route(a, "POST /v1/orders/{id}/revoke/preview", "preview-revocation", "See what revoking an order would do (support)", byAction(ledger.Revoke, (*service.Service).PreviewOrderDecision))
 	route(a, "POST /v1/orders/{id}/licenses/replace", "replace-licenses", "Give an order new license keys and a new status URL, and end the old ones (support)",
 		func(svc *service.Service, ctx context.Context, in *withIDAndBody[*wire.ReplaceRequest]) (wire.Order, error) {
 			return svc.ReplaceLicenses(ctx, in.ID, *cmp.Or(in.Body, &wire.ReplaceRequest{}))
@@ -71,6 +74,8 @@ func (a *API) routeMoney() {
 	route(a, "POST /v1/payments", "report-payment", "Report a payment that your server confirmed with the provider (backend)", byBody((*service.Service).ReportPayment))
 	route(a, "GET /v1/payments", "list-payments", "List payments", byQuery((*service.Service).Payments))
 	route(a, "POST /v1/payments/lookup", "look-up-payments", "Read up to 500 payments by id", byBody((*service.Service).LookUpPayments))
+	route(a, "POST /v1/payments/decide", "decide-payment", "Move a payment to another order, mark it as refunded, or reopen it (support)", byBody((*service.Service).DecidePayment))
+	route(a, "POST /v1/payments/decide/preview", "preview-payment-decision", "See what a decision on a payment would do (support)", byBody((*service.Service).PreviewPaymentDecision))
 }
 
 func (a *API) routeCustomers() {
@@ -102,6 +107,7 @@ func (a *API) routeOperations() {
 	route(a, "GET /v1/reviews", "list-reviews", "List reviews (support)", byQuery((*service.Service).Reviews))
 	route(a, "GET /v1/reviews/{id}", "get-review", "Read a review (support)", byID((*service.Service).Review))
 	route(a, "POST /v1/reviews/{id}/resolve", "resolve-review", "Resolve a review (support)", byIDAndBody((*service.Service).Resolve))
+	route(a, "POST /v1/reviews/{id}/resolve/preview", "preview-resolution", "See what resolving a review would do (support)", byIDAndBody((*service.Service).PreviewResolution))
 	route(a, "POST /v1/reviews/{id}/assign", "assign-review", "Assign a review to an owner (support)", byIDAndBody((*service.Service).Assign))
 	route(a, "POST /v1/reviews/resolve", "resolve-reviews", "Resolve a page of open reviews, selected by reason, destination and time (support)", byBody((*service.Service).ResolveAll))
 

@@ -1,5 +1,5 @@
 // Package console serves the service's operations as web pages for support. The pages are
-// rendered on the server and use no script. Each form posts to the page that it is on.
+// rendered on the server and use no script. Each form posts to the page of the record that it changes.
 package console
 
 import (
@@ -62,6 +62,7 @@ func (c console) routes() http.Handler {
 		"POST /console/reviews/{id}":   submit(changeReview, showReview),
 		"GET /console/payments":        listPayments,
 		"GET /console/payment":         showPayment,
+		"POST /console/payment":        submit(changePayment, showPayment),
 		"GET /console/deliveries":      listDeliveries,
 		"GET /console/events":          listEvents,
 		"GET /console/events/{id}":     showEvent,

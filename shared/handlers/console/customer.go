@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/paidonce/paidonce/shared/app/wire"
+	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/refusal"
 )
 
@@ -37,7 +38,7 @@ func showCustomer(req *request) error {
 		return err
 	}
 	page := customerPage{
-		Customer: *cmp.Or(found.Customer, &wire.Customer{ID: id}),
+		Customer: *cmp.Or(found.Customer, &wire.Customer{ID: id, Version: new(ledger.Customer).Version()}),
 		Orders:   pageOf(req, "orders", orders), History: history,
 		Unaccepted: found.Payments,
 		Reviews:    found.Reviews,
@@ -52,9 +53,10 @@ func showCustomer(req *request) error {
 
 // customerForms are the actions that the caller may take on a customer.
 func customerForms(req *request, customer wire.Customer) []form {
-	forms := []form{req.form(form{Do: "adjust", Title: "Adjust credits", Help: "Adds credits that never lapse, or removes those that lapse soonest. It is done once, if the balance is still the one shown here.", Fields: []field{
+	forms := []form{req.form(form{Do: "adjust", Title: "Adjust credits", Help: "Adds credits that never lapse, or removes those that lapse soonest. It is done once, if their credits have not changed since you opened this page.", Fields: []field{
 		{Kind: hidden, Name: "idempotency_key", Value: rand.Text()},
 		{Kind: hidden, Name: "balance", Value: strconv.FormatInt(customer.Credits, 10)},
+		versionField(customer.Version),
 		{Name: "amount", Label: "Credits", Hint: "A whole number: 50 adds, -50 removes."},
 		noteField,
 	}})}
@@ -82,7 +84,7 @@ func changeCustomer(req *request) (notice string, err error) {
 		if badBalance != nil {
 			return "", refusal.Invalid.Errorf("balance", "is missing from the form; send it again")
 		}
-		_, err = req.service.Adjust(ctx, id, req.posted("idempotency_key"), wire.AdjustmentRequest{Amount: amount, Note: req.note(), Balance: &balance})
+		_, err = req.service.Adjust(ctx, id, req.posted("idempotency_key"), wire.AdjustmentRequest{Amount: amount, Note: req.note(), Seen: req.seen(), Balance: &balance})
 	case "erase":
 		if req.posted("confirmation") != id {
 			return "", refusal.Invalid.Errorf("confirmation", "must be this customer's id, so nothing was erased")

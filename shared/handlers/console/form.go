@@ -2,10 +2,12 @@ package console
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"time"
 
 	"github.com/paidonce/paidonce/shared/app/wire"
+	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/refusal"
 )
 
@@ -14,9 +16,19 @@ type form struct {
 	// Do names the action, and Review the review that it resolves.
 	Do, Review  string
 	Title, Help string
-	Danger      bool
-	Fields      []field
-	Error       string
+	// Address is the page that it posts to, if that is not the one it is on.
+	Address string
+	Danger  bool
+	Fields  []field
+	Error   string
+}
+
+// Button is the text of the form's button, which for some actions only leads to their effect.
+func (f form) Button() string {
+	if ledger.Action(f.Do).ChangesGrants() {
+		return "See what it would do"
+	}
+	return f.Title
 }
 
 type fieldKind string
@@ -65,6 +77,9 @@ var errNoAction = refusal.Invalid.Errorf("", "this page has no such action")
 func submit(change func(*request) (notice string, err error), show handler) handler {
 	return func(req *request) error {
 		notice, err := change(req)
+		if errors.Is(err, errUnconfirmed) {
+			return nil
+		}
 		if err != nil {
 			req.failure = req.explain(err)
 			return show(req)
@@ -90,7 +105,12 @@ func (req *request) takeNotice() string {
 		"replace":    "The order has new keys and a new status URL.",
 		"cancel":     "The order is cancelled.",
 		"resolved":   "The review is resolved.",
-		"unresolved": "It was processed again. Its cause remains, so the review stays open.",
+		"unresolved": "It was processed again. Its cause remains, so the review stays open. Your note is kept.",
+		"noted":      "That was so already, so nothing has changed. Your note is kept.",
+		"move":       "The payment is accepted for the order.",
+		"refunded":   "The payment is marked as refunded.",
+		"reopen":     "The decision on the payment is withdrawn.",
+		"restore":    "The revocation is undone. The subscription has run out, so it gives no access.",
 		"assign":     "The owner is saved.",
 		"adjust":     "The balance is adjusted.",
 		"erase":      "The customer's personal details are erased.",

@@ -43,8 +43,6 @@ func tone(status any) string {
 	return "plain"
 }
 
-func reasonTitle(r ledger.Reason) string { return r.Title() }
-
 func count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"

@@ -84,7 +84,7 @@ func listOrders(req *request) error {
 func listReviews(req *request) error {
 	reasons := choices("Any")
 	for _, a := range ledger.Reasons() {
-		reasons = append(reasons, option{string(a.Reason), reasonTitle(a.Reason)})
+		reasons = append(reasons, option{string(a.Reason), a.Reason.Title()})
 	}
 	filters := []field{
 		{Name: "status", Label: "Status", Options: []option{{"", "Open"}, {"resolved", "Resolved"}}},

@@ -11,10 +11,12 @@ import (
 // orderForms are the actions that make sense for an order as it stands.
 func orderForms(req *request, o wire.Order) (forms []form) {
 	add := func(f form) {
-		f.Fields = append(f.Fields, noteField)
+		f.Fields = append(f.Fields, versionField(o.Version), noteField)
 		forms = append(forms, req.form(f))
 	}
-	if !active(o) && !grantsNothing(o) {
+	if o.RevokedByHand {
+		add(form{Do: "fulfill", Title: "Undo the revocation", Help: "Gives back what the order's payments cover, with the same keys. If none stands, it is given on your word."})
+	} else if !active(o) && !grantsNothing(o) {
 		help := "Gives the buyer the order's grants now, on your word."
 		if o.Subscription != nil {
 			help = "Gives the buyer the subscription's grants now, on your word. One that has run out gets one period."
@@ -92,20 +94,31 @@ func changeOrder(req *request) (notice string, err error) {
 	id := req.r.PathValue("id")
 	do := req.posted("do")
 	switch do {
-	case "fulfill":
-		_, err = req.service.FulfillOrder(ctx, id, req.note())
-	case "revoke":
-		_, err = req.service.RevokeOrder(ctx, id, req.note())
+	case "fulfill", "revoke":
+		return decideOrder(req, id)
 	case "redeliver":
-		_, err = req.service.Redeliver(ctx, id, wire.RedeliverRequest{Note: req.note(), Destination: req.posted("destination")})
+		_, err = req.service.Redeliver(ctx, id, wire.RedeliverRequest{Note: req.note(), Seen: req.seen(), Destination: req.posted("destination")})
 	case "free":
 		_, err = req.service.FreeMachine(ctx, id, wire.FreeMachineRequest{Machine: req.posted("machine"), Note: req.posted("note")})
 	case "replace":
-		_, err = req.service.ReplaceLicenses(ctx, id, wire.ReplaceRequest{Key: req.posted("key"), Note: req.posted("note")})
+		_, err = req.service.ReplaceLicenses(ctx, id, wire.ReplaceRequest{Key: req.posted("key"), Note: req.posted("note"), Seen: req.seen()})
 	case "cancel":
-		_, err = req.service.CancelOrder(ctx, id, wire.Cancellation(req.note()))
+		_, err = req.service.CancelOrder(ctx, id, wire.Cancellation{Note: req.posted("note"), Seen: req.seen()})
 	default:
 		err = errNoAction
 	}
 	return do, err
+}
+
+func decideOrder(req *request, id string) (notice string, err error) {
+	ctx := req.r.Context()
+	d := wire.OrderDecision{Note: req.note(), Seen: req.seen()}
+	if err := req.requireConfirmation(func() (wire.Effect, error) { return req.service.PreviewOrderDecision(ctx, id, req.action(), d) }); err != nil {
+		return "", err
+	}
+	o, err := req.service.DecideOrder(ctx, id, req.action(), d)
+	if o.Expired {
+		return "restore", err
+	}
+	return string(req.action()), err
 }

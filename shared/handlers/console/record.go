@@ -16,7 +16,10 @@ func showPayment(req *request) error {
 	if len(found) == 0 {
 		return refusal.NotFound.Errorf("", "there is no payment %q", req.query("id"))
 	}
-	return render(req, "payment", "Payment "+found[0].ID, found[0])
+	return render(req, "payment", "Payment "+found[0].ID, struct {
+		wire.Payment
+		Forms []form
+	}{found[0], paymentForms(req, found[0])})
 }
 
 // findPayments looks the query's id up at its endpoint, or among the payments of its order.

@@ -22,7 +22,7 @@ var templates = sync.OnceValues(func() (*template.Template, error) {
 	return template.New("").Funcs(template.FuncMap{
 		"asset": assetURL, "link": link, "paymentLink": paymentLink,
 		"entryLink": entryLink, "entryPaymentLink": entryPaymentLink, "entryTitle": entryTitle,
-		"words": words, "tone": tone, "reason": reasonTitle, "count": count, "ago": ago, "stamp": stamp, "period": period,
+		"words": words, "tone": tone, "count": count, "ago": ago, "stamp": stamp, "period": period,
 	}).ParseFS(files, "templates/*.html")
 })
 

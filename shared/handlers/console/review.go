@@ -17,6 +17,9 @@ func cardOf(req *request, r wire.Review) reviewCard {
 		f := decision(r, action)
 		f.Do = string(action)
 		f.Review = r.ID
+		if r.Payment != nil {
+			f.Fields = append(f.Fields, versionField(r.Payment.Version))
+		}
 		f.Fields = append(f.Fields, noteField)
 		card.Forms = append(card.Forms, req.form(f))
 	}
@@ -31,6 +34,9 @@ func decision(r wire.Review, action ledger.Action) form {
 		order := field{Name: "order", Label: "Order id", Value: r.Order}
 		f := form{Title: "Fulfill the order", Help: "Accepts this payment for the order, and gives the buyer its grants."}
 		switch {
+		case r.Reason == ledger.ExtraPayment && r.Actions[0] == ledger.Fulfill:
+			f.Title = "Accept it as the order's payment"
+			f.Help = "Records that the order was fulfilled for this money. Nothing is given twice."
 		case r.Reason == ledger.ExtraPayment || r.Reason == ledger.OrderTooLarge:
 			f.Title = "Use it for another order"
 			f.Help = "Moves this payment to an order that you name, and fulfills that one."
@@ -43,14 +49,7 @@ func decision(r wire.Review, action ledger.Action) form {
 		f.Fields = []field{order}
 		return f
 	case ledger.MarkRefunded:
-		f := form{Title: "Mark as refunded", Help: "Records that all of this money went back. Refund it at the provider first: Paidonce moves no money."}
-		f.Danger = accepted && !r.Payment.Extra
-		if f.Danger {
-			f.Help += " The buyer loses what it paid for, unless another payment stands."
-		} else if accepted {
-			f.Help += " The order keeps its grants."
-		}
-		return f
+		return refundForm(r.Payment)
 	case ledger.Revoke:
 		return form{Title: "Revoke the order", Help: revokeHelp, Danger: true}
 	case ledger.Reprocess:
@@ -74,7 +73,7 @@ func dismissal(r wire.Review, accepted bool) form {
 	case r.Delivery != nil:
 		return form{Title: "Give up this delivery", Help: "It is never sent, and the order's later deliveries go ahead.", Danger: true}
 	case r.Payment != nil && !accepted:
-		return form{Title: "Dismiss", Help: "Closes this review without accepting the payment. The buyer gets neither grants nor a refund.", Danger: true}
+		return form{Title: "Dismiss", Help: "Closes this review without accepting the payment. The buyer gets neither grants nor a refund. You can reopen it.", Danger: true}
 	}
 	return form{Title: "Dismiss", Help: "Closes this review and leaves money and grants as they are."}
 }
@@ -87,12 +86,17 @@ func showReview(req *request) error {
 	page := struct {
 		Card   reviewCard
 		Assign form
-		Body   storedBody
+		// Corrections are for the payment of a review that is resolved.
+		Corrections []form
+		Body        storedBody
 	}{Card: cardOf(req, r)}
 	if r.Resolution == nil {
 		page.Assign = req.form(form{Do: "assign", Title: "Assign", Help: "Hand it to a colleague, or take it yourself.", Fields: []field{
 			{Name: "owner", Label: "Owner", Value: req.service.Identity().Name, Hint: "A name or an address. Leave it empty for the stack's alert address.", Optional: true},
 		}})
+	}
+	if r.Resolution != nil && r.Payment != nil {
+		page.Corrections = paymentForms(req, *r.Payment)
 	}
 	if r.Event != nil && (r.Reason == ledger.UnreadableEvent || r.Reason == ledger.ConflictingDuplicate) {
 		page.Body, err = bodyOf(req, r.Event.ID)
@@ -101,7 +105,7 @@ func showReview(req *request) error {
 		}
 		page.Body.Expected = true
 	}
-	return render(req, "review", reasonTitle(r.Reason), page)
+	return render(req, "review", r.Title, page)
 }
 
 func changeReview(req *request) (notice string, err error) {
@@ -113,9 +117,17 @@ func changeReview(req *request) (notice string, err error) {
 }
 
 func resolve(req *request, id string) (notice string, err error) {
-	r, err := req.service.Resolve(req.r.Context(), id, wire.Decision{Action: ledger.Action(req.posted("do")), Note: req.note(), Order: req.posted("order")})
-	if r.Resolution == nil {
+	ctx := req.r.Context()
+	d := wire.Decision{Action: req.action(), Note: req.note(), Target: req.target(), Seen: req.seen()}
+	if err := req.requireConfirmation(func() (wire.Effect, error) { return req.service.PreviewResolution(ctx, id, d) }); err != nil {
+		return "", err
+	}
+	r, err := req.service.Resolve(ctx, id, d)
+	switch {
+	case r.Resolution == nil:
 		return "unresolved", err
+	case r.Resolution.Action == ledger.CauseGone:
+		return "noted", err
 	}
 	return "resolved", err
 }
