@@ -108,7 +108,7 @@ func TestAFormFromAnotherSiteDoesNothing(t *testing.T) {
 	t.Parallel()
 	s := openShop(t, local.Options{})
 	s.register("1001", "user-9", credits)
-	v, form := s.visitor(s.APIKey), url.Values{"do": {"fulfill"}, "note": {"planted"}, "key": {s.APIKey}}
+	v, form := s.visitor(s.APIKey), url.Values{"do": {"fulfill"}, "confirmed": {"yes"}, "note": {"planted"}, "key": {s.APIKey}}
 	for _, header := range []http.Header{{"Sec-Fetch-Site": {"cross-site"}}, {"Sec-Fetch-Site": {"same-site"}}, {"Origin": {"https://example.com"}}, {"Origin": {"null"}}} {
 		for _, path := range []string{"/console/orders/1001", "/console/sign-in", "/console/sign-out"} {
 			v.request(http.MethodPost, path, form, header).is(http.StatusForbidden, "another site").lacks("planted")

@@ -84,7 +84,7 @@ func TestEachActionOnAReviewDoesWhatItSays(t *testing.T) {
 			id := s.review(c.cause(s)).ID
 			s.settled()
 			v := s.visitor(s.key("helpdesk", access.Support))
-			v.act(v.get("/console/reviews/"+id), title, append(c.typed, "note", "Ticket 7")...).confirms("The review is resolved.").is(http.StatusOK, "Ticket 7").lacks("<textarea")
+			v.act(v.get("/console/reviews/"+id), title, append(c.typed, "note", "Ticket 7")...).confirms("The review is resolved.").is(http.StatusOK, "Ticket 7").lacks(`name="review"`)
 			s.settled()
 			got := await(s, "/v1/reviews/"+id, func(r wire.Review) bool { return r.Resolution != nil }).Resolution
 			equal(t, "the resolution", *got, wire.Resolution{Action: c.action, By: "helpdesk", At: got.At, Note: "Ticket 7"})
@@ -133,7 +133,7 @@ func TestAnAdjustmentCountsOnceAndOnlyOnTheBalanceSeen(t *testing.T) {
 	for range 2 {
 		v.act(mine, "Adjust credits", "amount", "+50", "note", "Goodwill").confirms("The balance is adjusted.").is(http.StatusOK, "Goodwill", "by helpdesk")
 	}
-	stale := v.act(theirs, "Adjust credits", "amount", "50", "note", "Goodwill").is(http.StatusConflict, "the balance is now 150, not 100")
+	stale := v.act(theirs, "Adjust credits", "amount", "50", "note", "Goodwill").is(http.StatusConflict, "helpdesk adjusted them by +50", "the balance is now 150")
 	equal(t, "the balance", s.credits(), 150)
 	v.act(stale, "Adjust credits", "amount", "-20", "note", "Correction").confirms("The balance is adjusted.")
 	equal(t, "the balance", s.credits(), 130)

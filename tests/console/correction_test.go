@@ -42,7 +42,7 @@ func TestAMistypedOrderIsShownBeforeAnythingIsDone(t *testing.T) {
 	equal(t, "the review", s.review(ledger.UnknownOrder).Status, "open")
 
 	right := v.begin(review, "Fulfill the order", "order", "1010", "note", "Their receipt").is(http.StatusOK, "user-9", "5.00 EUR").lacks("Check this first", "checkbox")
-	equal(t, "the credits before confirming", s.credits(), 0)
+	equal(t, "the order before confirming", s.order("1010").Status, ledger.Open)
 	v.confirm(right).confirms("The review is resolved.")
 	equal(t, "the credits", s.credits(), 100)
 }

@@ -38,7 +38,7 @@ func TestIPaidTwiceIsSettledByKeyboardAlone(t *testing.T) {
 
 	b.tabTo("Search by")
 	b.load(chromedp.KeyEvent(key + "\r"))
-	b.sees("Paid twice", "pi_1001_again", "The order keeps its grants.")
+	b.sees("Paid twice", "pi_1001_again", "the order stays as it is.")
 	b.tabTo("Skip to content")
 	b.do(chromedp.KeyEvent("\r"))
 	equal(t, "the focus after skipping", evaluate[string](b, "document.activeElement.id"), "main")
@@ -49,7 +49,7 @@ func TestIPaidTwiceIsSettledByKeyboardAlone(t *testing.T) {
 	b.inspect("story-deciding")
 	b.tabTo("See what it would do")
 	b.load(chromedp.KeyEvent("\r"))
-	b.sees("Nothing is done yet", "Nothing is given or taken back.")
+	b.sees("Mark it as refunded?", "Nothing is given or taken back.")
 	b.tabTo("Confirm")
 	b.load(chromedp.KeyEvent("\r"))
 

@@ -24,14 +24,16 @@ func correction(p wire.Payment, action ledger.Action) form {
 	switch {
 	case action == ledger.MarkRefunded:
 		return refundForm(&p)
-	case action == ledger.Move && p.State == ledger.Accepted:
+	case action == ledger.Move && p.State == ledger.Accepted && !p.Extra:
 		return form{Title: "Move to another order", Help: "Takes back what it gave to order " + p.Order + ", and accepts it for the order that you name.", Fields: order}
+	case action == ledger.Move && p.Extra:
+		return form{Title: "Move to another order", Help: "Accepts it for the order that you name. It gave nothing to order " + p.Order + ".", Fields: order}
 	case action == ledger.Move:
 		return form{Title: "Accept it for an order", Help: "Gives the buyer the grants of the order that you name.", Fields: order}
 	case p.State == ledger.Refunded:
 		return form{Title: "Undo the mark as refunded", Help: "For a payment that did not go back after all. It counts as it did before."}
 	}
-	return form{Title: "Reopen", Help: "Withdraws what was decided about it, and anything that was given by that decision. Its review opens again if the cause remains."}
+	return form{Title: "Reopen", Help: "Opens its review again, if the cause remains. If it was accepted by hand, what it gave is taken back."}
 }
 
 // refundForm is for a payment, or for an event that has none.
@@ -40,7 +42,7 @@ func refundForm(p *wire.Payment) form {
 	switch {
 	case p == nil || p.State != ledger.Accepted:
 	case p.Extra:
-		f.Help += " The order keeps its grants."
+		f.Help += " It gave nothing, so the order stays as it is."
 	default:
 		f.Help += " The buyer loses what it paid for, unless another payment stands."
 		f.Danger = true

@@ -17,8 +17,8 @@ func showPayment(req *request) error {
 		return refusal.NotFound.Errorf("", "there is no payment %q", req.query("id"))
 	}
 	return render(req, "payment", "Payment "+found[0].ID, struct {
-		wire.Payment
-		Forms []form
+		Payment wire.Payment
+		Forms   []form
 	}{found[0], paymentForms(req, found[0])})
 }
 
