@@ -30,8 +30,9 @@ func TestEveryRouteTakesItsRolesAndNoOthers(t *testing.T) {
 	const (
 		public, anyKey, admin, backend, support = "public", "backend support", "", "backend", "support"
 
-		terms = `"amount":"1","currency":"USD","grants":[{"type":"license","product":"pro"}]`
-		note  = `{"note":"why"}`
+		terms  = `"amount":"1","currency":"USD","grants":[{"type":"license","product":"pro"}]`
+		note   = `{"note":"why"}`
+		reopen = `{"endpoint":"yolfi","id":"x","action":"reopen","note":"why"}`
 	)
 	routes := map[string]struct{ roles, body string }{
 		"GET /status/{id}":                            {public, ""},
@@ -68,6 +69,11 @@ func TestEveryRouteTakesItsRolesAndNoOthers(t *testing.T) {
 		"POST /v1/customers/{id}/adjustments":         {support, `{"amount":1,"note":"why"}`},
 		"POST /v1/orders/{id}/fulfill":                {support, note},
 		"POST /v1/orders/{id}/revoke":                 {support, note},
+		"POST /v1/orders/{id}/fulfill/preview":        {support, note},
+		"POST /v1/orders/{id}/revoke/preview":         {support, note},
+		"POST /v1/payments/decide":                    {support, reopen},
+		"POST /v1/payments/decide/preview":            {support, reopen},
+		"POST /v1/reviews/{id}/resolve/preview":       {support, `{"action":"dismiss","note":"why"}`},
 		"POST /v1/orders/{id}/redeliver":              {support, note},
 		"GET /v1/events":                              {support, ""},
 		"GET /v1/events/{id}":                         {support, ""},

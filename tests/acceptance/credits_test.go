@@ -125,7 +125,7 @@ func TestDebitsSpendWhatLapsesSoonestAndARefundKeepsItsExpiry(t *testing.T) {
 		a.wantFields(refund, "[kind,amount,credits,debit_at]", `["refund",40,137,"`+whole.text("at")+`"]`)
 		scenario.Want(a, "the repeated refund", a.refund(http.StatusOK, "whole", `{"amount":40}`).Body, refund.Body)
 		scenario.Want(a, "the repeated debit", a.debit(http.StatusOK, "whole", `{"amount":40}`).Body, whole.Body)
-		scenario.Want(a, "the customer", a.get(http.StatusOK, "").Body, before.Body)
+		a.wantFields(a.get(http.StatusOK, ""), "[credits,balances]", before.text("[credits,balances]"))
 
 		a.debit(http.StatusOK, "part", `{"amount":10}`)
 		a.refund(http.StatusOK, "part", `{"amount":4}`)

@@ -71,15 +71,20 @@ func TestACustomerHasTheUnionOfTheirOrders(t *testing.T) {
 	expect(s, http.StatusNotFound, s.APIKey, "GET "+path, "")
 	s.Pay(first)
 	s.Pay(second)
+	holdings := func() wire.Customer {
+		c := scenario.Get[wire.Customer](s, path)
+		c.Version = ""
+		return c
+	}
 	with := func(credits int64, entitlements ...wire.Entitlement) wire.Customer {
 		return wire.Customer{ID: first.Customer, Credits: credits, Balances: []wire.Balance{{Amount: credits}}, Entitlements: append([]wire.Entitlement{}, entitlements...)}
 	}
-	scenario.Want(s, "the customer", scenario.Get[wire.Customer](s, path), with(200, wire.Entitlement{Name: "course", Quantity: 2}))
+	scenario.Want(s, "the customer", holdings(), with(200, wire.Entitlement{Name: "course", Quantity: 2}))
 	expect(s, http.StatusOK, s.APIKey, "POST "+path+"/debits", `{"amount":150}`, "Idempotency-Key", "job-1")
 	operate(s, first, "revoke")
-	scenario.Want(s, "after one revocation", scenario.Get[wire.Customer](s, path), with(-50, wire.Entitlement{Name: "course", Quantity: 1}))
+	scenario.Want(s, "after one revocation", holdings(), with(-50, wire.Entitlement{Name: "course", Quantity: 1}))
 	operate(s, second, "revoke")
-	scenario.Want(s, "after both", scenario.Get[wire.Customer](s, path), with(-150))
+	scenario.Want(s, "after both", holdings(), with(-150))
 }
 
 func TestAnyoneCanVerifyALicense(t *testing.T) {

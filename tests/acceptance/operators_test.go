@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/domain/access"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
+	"github.com/paidonce/paidonce/shared/domain/store"
+	"github.com/paidonce/paidonce/shared/local"
 	"github.com/paidonce/paidonce/shared/local/scenario"
 )
 
@@ -41,7 +44,8 @@ func TestTwoOperatorsRulingOnAnOrderHaveOneEffect(t *testing.T) {
 		action string
 		want   scenario.Outcome
 	}{{"fulfill", scenario.Fulfilled()}, {"redeliver", scenario.Fulfilled()}, {"revoke", scenario.Nothing()}} {
-		scenario.Want(s, step.action, both("POST "+sale.Path()+"/"+step.action, `{"note":"by phone"}`), map[int]int{http.StatusOK: 2})
+		body := `{"note":"by phone","version":"` + s.Order(sale).Version + `"}`
+		scenario.Want(s, step.action, both("POST "+sale.Path()+"/"+step.action, body), map[int]int{http.StatusOK: 1, http.StatusConflict: 1})
 		s.Delivery(sale, i+1)
 		s.Expect(sale, step.want)
 	}
@@ -51,6 +55,74 @@ func TestTwoOperatorsRulingOnAnOrderHaveOneEffect(t *testing.T) {
 
 	s.Pay(sale)
 	s.Expect(sale, scenario.Nothing(ledger.OrderCancelled)) // No later event overrides the revocation.
+}
+
+func TestTwoOperatorsWhoNameNoVersionHaveOneEffectAndBothTheirNotes(t *testing.T) {
+	t.Parallel()
+	s := onTest(t)
+	both, sale := twoOperators(s), s.Sell(scenario.Yolfi())
+	for _, step := range []struct {
+		action string
+		want   scenario.Outcome
+	}{{"fulfill", scenario.Fulfilled()}, {"revoke", scenario.Nothing()}} {
+		scenario.Want(s, step.action, both("POST "+sale.Path()+"/"+step.action, `{"note":"by phone"}`), map[int]int{http.StatusOK: 2})
+		s.Expect(sale, step.want)
+	}
+	noted := slices.DeleteFunc(s.Order(sale).Timeline, func(m wire.Moment) bool { return m.Why != "by phone" })
+	scenario.Want(s, "the steps with a note", each(noted, func(m wire.Moment) string { return m.What }), []string{"Fulfilled", "Note", "Revoked", "Note"})
+}
+
+func TestAPreviewStoresNothingAndItsVersionsHoldTheDecisionToIt(t *testing.T) {
+	t.Parallel()
+	s := unswept(t)
+	sale, id := underpaid(s)
+	path := "/v1/reviews/" + id + "/resolve"
+	d := wire.Decision{Action: ledger.Fulfill, Note: wire.Note{Note: "a note that only a decision keeps"}}
+	effect := scenario.Post[wire.Effect](s, path+"/preview", d)
+	o := effect.Orders[0]
+	scenario.Want(s, "the order", []string{o.ID, o.Customer, string(o.Amount), o.Status, o.NewStatus}, []string{sale.ID, sale.Customer, "49.00", "open", "fulfilled"})
+	scenario.Want(s, "the credits", o.Credits, 100)
+	wantText(s, strings.Join(effect.Warnings, " "), "40.00 USD", "49.00 USD")
+	scenario.Want(s, "the items with the note", holding(s, d.Note.Note), nil)
+	s.Expect(sale, scenario.Nothing(ledger.AmountMismatch))
+
+	operate(s, sale, "fulfill")
+	stale := fmt.Sprintf(`{"action":"fulfill","note":"close enough","version":%q,"order_version":%q}`, effect.Version, effect.OrderVersion)
+	wantText(s, expect(s, http.StatusConflict, s.APIKey, "POST "+path, stale).Body, "fulfilled by root", "the buyer asked")
+}
+
+func TestTwoOperatorsMovingOnePaymentPayOneOrder(t *testing.T) {
+	t.Parallel()
+	s := onTest(t)
+	mistyped, id := underpaid(s)
+	resolve(s, id, ledger.Fulfill)
+	targets, version := []scenario.Sale{s.Sell(scenario.Yolfi()), s.Sell(scenario.Yolfi())}, s.Payment(mistyped).Version
+	answers := scenario.AtOnce(s, 2, func(i int) (answer, error) {
+		body := fmt.Sprintf(`{"endpoint":"yolfi","id":%q,"action":"move","order":%q,"note":"mistyped","version":%q}`, mistyped.Payment, targets[i].ID, version)
+		return try(s, s.APIKey, "POST /v1/payments/decide", body)
+	})
+	scenario.Want(s, "the answers", codes(answers), map[int]int{http.StatusOK: 1, http.StatusConflict: 1})
+	winner := slices.IndexFunc(answers, func(a answer) bool { return a.Code == http.StatusOK })
+	s.Expect(targets[winner], scenario.Fulfilled())
+	s.Expect(targets[1-winner], scenario.Nothing())
+	s.Expect(mistyped, scenario.Nothing())
+}
+
+func TestErasureRemovesTheNotesOnAPaymentAndItsReviews(t *testing.T) {
+	t.Parallel()
+	s := alone(t, local.Options{})
+	sale, id := underpaid(s)
+	const detail = "lives at 7 Elm Street"
+	note := wire.Note{Note: "The buyer " + detail}
+	for _, action := range []ledger.Action{ledger.Reprocess, ledger.Dismiss} {
+		scenario.Post[wire.Review](s, "/v1/reviews/"+id+"/resolve", wire.Decision{Action: action, Note: note})
+	}
+	for _, action := range []ledger.Action{ledger.Reopen, ledger.MarkRefunded} {
+		scenario.Post[wire.Payment](s, "/v1/payments/decide", wire.PaymentDecision{Endpoint: "yolfi", ID: sale.Payment, Action: action, Note: note})
+	}
+	scenario.Want(s, "the items with the note", holding(s, detail), []store.Kind{ledger.KindOrder, ledger.KindPayment, ledger.KindReview})
+	expect(s, http.StatusOK, s.APIKey, "POST /v1/customers/"+sale.Customer+"/erase", "")
+	scenario.Want(s, "after erasure", holding(s, detail), nil)
 }
 
 func TestTwoOperatorsMendingOneBalanceMendItOnce(t *testing.T) {

@@ -91,7 +91,7 @@ func TestHalfATransactionOnATableOfFormat1IsRepaired(t *testing.T) {
 				p.work("events")
 				seen := func() (all []string) {
 					for _, name := range []string{"done", "monthly", "woken", "pending"} {
-						all = append(all, p.call("GET /v1/customers/"+name, "").Raw, p.call("GET /v1/orders/"+name, "").Get("[status,grants,deliveries.#.id]").Raw)
+						all = append(all, p.call("GET /v1/customers/"+name, "").Get("[id,credits,balances,entitlements]").Raw, p.call("GET /v1/orders/"+name, "").Get("[status,grants,deliveries.#.id]").Raw)
 					}
 					return all
 				}

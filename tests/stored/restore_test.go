@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/paidonce/paidonce/shared/domain/event"
@@ -90,7 +91,7 @@ func (p *connectedShop) seen() map[string]string {
 		}
 		all[id.Str] = o.Get("[status,status_url,grants,subscription,deliveries.#.[id,type,action,status],payments.#.[id,state]]").Raw
 		customer := o.Get("customer").Str
-		all["customer "+customer] = p.try("GET /v1/customers/"+customer, "").Body
+		all["customer "+customer] = gjson.Get(p.try("GET /v1/customers/"+customer, "").Body, "[id,credits,balances,entitlements]").Raw
 	}
 	all["unfinished"] = p.call("GET /v1/status", "").Get("[pending_events,waiting_events,pending_deliveries,open_reviews]").Raw
 	return all

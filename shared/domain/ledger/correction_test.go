@@ -27,7 +27,9 @@ func (w *world) stray(p event.Payment) {
 // alsoRegister adds the open order x, which is another customer's.
 func (w *world) alsoRegister(recurring bool) {
 	w.t.Helper()
-	w.do(registerAs(ledger.Registration{ID: "x", Terms: terms(recurring), Customer: "user-7"}))
+	w.do(func(tx *store.Tx) error {
+		return ledger.RegisterOrder(tx, ledger.Registration{ID: "x", Terms: terms(recurring), Customer: "user-7"})
+	})
 }
 
 func (w *world) orderX() *ledger.Order { return get[ledger.Order](w, ledger.KindOrder.Key("x")) }
@@ -47,7 +49,7 @@ func TestAPaymentGivenToTheWrongOrderCanBeMoved(t *testing.T) {
 	expectEqual(w, "the trace", []string{moved.Payment, moved.Order, moved.By, moved.Why}, []string{"p1", "x", "ops", "checked"})
 
 	w.state(paid("p2", "r"))
-	w.expect("[fulfilled fulfilled] payments=2 credits=200 licenses=2 access=[course] reviews=[]")
+	w.expect("[fulfilled fulfilled] payments=2 credits=200 licenses=2 access=[course course] reviews=[]")
 }
 
 func TestMovingAPaymentAwayPutsBackWhatOperatorsHadDecided(t *testing.T) {

@@ -31,21 +31,19 @@ func (p *Payment) Version() string {
 }
 
 // Version changes with each change of the customer's credits.
-func (c *Customer) Version() string { return formatVersion(c.LastEntry, "") }
+func (c *Customer) Version() string { return timeInVersion(c.LastEntry) }
 
 func versionOf(history []HistoryEntry, parts ...string) string {
 	last := lastOf(history)
 	digest := event.Digest(append(parts, strconv.Itoa(len(history)), last.What, last.By, last.Request)...)
-	return formatVersion(last.At, digest[:10])
+	return timeInVersion(last.At) + "." + digest[:10]
 }
 
-func formatVersion(at event.Time, digest string) string {
-	return strconv.FormatInt(int64(at), 36) + "." + digest
-}
+func timeInVersion(at event.Time) string { return strconv.FormatInt(int64(at), 36) }
 
 // timeOfVersion returns zero for a text that is no version.
 func timeOfVersion(version string) event.Time {
-	at, _ := strconv.ParseInt(version[:max(0, strings.LastIndex(version, "."))], 36, 64)
+	at, _ := strconv.ParseInt(strings.Split(version, ".")[0], 36, 64)
 	return event.Time(at)
 }
 
