@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-lambda-go/events"
+	"github.com/tidwall/gjson"
 )
 
 // usages gives each command's arguments, and what it reads from standard input. A command that is not here takes neither.
@@ -51,16 +52,19 @@ var usages = map[string]example{
 		s.unreadable()
 		return "--reason unreadable_event --action dismiss --note asked", ""
 	},
-	"orders show":      args(shippedOrder, ""),
-	"orders put":       args(func(*stock) string { return fresh("ord") + " --reference " + fresh("cs") }, price+" --license pro --endpoint stripe"),
-	"orders attempt":   args(func(s *stock) string { return openOrder(s) + " --reference " + fresh("cs") }, "--endpoint stripe"),
-	"orders plan":      args(func(s *stock) string { order, _ := s.subscribed(); return order }, "--amount 99.00"),
-	"orders cancel":    args(openOrder, ""),
-	"orders fulfill":   args(openOrder, "--note asked"),
-	"orders revoke":    args(paidOrder, "--note asked"),
-	"orders redeliver": args(shippedOrder, "--note asked"),
-	"payments show":    args(func(s *stock) string { return "stripe " + s.paid().Payment }, ""),
-	"payments report":  args(func(s *stock) string { return "--id " + fresh("pi") + " --reference " + s.open().Reference }, price+" --endpoint stripe"),
+	"orders show":       args(shippedOrder, ""),
+	"orders put":        args(func(*stock) string { return fresh("ord") + " --reference " + fresh("cs") }, price+" --license pro --endpoint stripe"),
+	"orders attempt":    args(func(s *stock) string { return openOrder(s) + " --reference " + fresh("cs") }, "--endpoint stripe"),
+	"orders plan":       args(func(s *stock) string { order, _ := s.subscribed(); return order }, "--amount 99.00"),
+	"orders cancel":     args(openOrder, ""),
+	"orders fulfill":    args(openOrder, "--note asked"),
+	"orders revoke":     args(paidOrder, "--note asked"),
+	"orders redeliver":  args(shippedOrder, "--note asked"),
+	"payments show":     args(paidPayment, ""),
+	"payments refunded": args(paidPayment, "--note asked"),
+	"payments reopen":   args(acceptedByHand, "--note asked"),
+	"payments move":     args(func(s *stock) string { return acceptedByHand(s) + " --order " + openOrder(s) }, "--note asked"),
+	"payments report":   args(func(s *stock) string { return "--id " + fresh("pi") + " --reference " + s.open().Reference }, price+" --endpoint stripe"),
 
 	"customers show":      fixed(regular, ""),
 	"customers history":   fixed(regular, ""),
@@ -90,6 +94,14 @@ const (
 
 func args(first func(*stock) string, rest string) example {
 	return func(s *stock) (string, string) { return first(s) + " " + rest, "" }
+}
+
+func paidPayment(s *stock) string { return "stripe " + s.paid().Payment }
+
+// acceptedByHand names a payment whose review an operator has answered with fulfill.
+func acceptedByHand(s *stock) string {
+	review := s.request(http.MethodPost, "/v1/reviews/"+s.review()+"/resolve", `{"action":"fulfill",`+note+`}`)
+	return gjson.Get(review, "payment.endpoint").Str + " " + gjson.Get(review, "payment.id").Str
 }
 
 // withInput types a new secret.

@@ -44,6 +44,10 @@ func product(*stock) (name, body string) {
 	return fresh("product"), fmt.Sprintf(`{%s,"links":[{"endpoint":"stripe","link":%q}]}`, terms, fresh("plink"))
 }
 
+func refundDecision(s *stock) (id, body string) {
+	return "", fmt.Sprintf(`{"endpoint":"stripe","id":%q,"action":"refunded",%s}`, s.paid().Payment, note)
+}
+
 func key() string { return fmt.Sprintf(`{"name":%q,"role":"support"}`, fresh("key")) }
 
 // examples has an entry for each operation that takes a path parameter or a body.
@@ -79,15 +83,19 @@ var examples = map[string]example{
 		plan.Amount = "99.00"
 		return order, encode(plan)
 	},
-	"cancel-order":    with(openOrder, "{"+note+"}"),
-	"fulfill-order":   with(openOrder, "{"+note+"}"),
-	"revoke-order":    with(paidOrder, "{"+note+"}"),
-	"redeliver-order": with(shippedOrder, "{"+note+"}"),
+	"cancel-order":        with(openOrder, "{"+note+"}"),
+	"fulfill-order":       with(openOrder, "{"+note+"}"),
+	"revoke-order":        with(paidOrder, "{"+note+"}"),
+	"preview-fulfillment": with(openOrder, "{"+note+"}"),
+	"preview-revocation":  with(paidOrder, "{"+note+"}"),
+	"redeliver-order":     with(shippedOrder, "{"+note+"}"),
 
 	"report-payment": func(s *stock) (string, string) {
 		sale := s.open()
 		return "", fmt.Sprintf(`{"endpoint":"stripe","id":%q,"reference":%q,"amount":"49.00","currency":"USD"}`, sale.Payment, sale.Reference)
 	},
+	"decide-payment":           refundDecision,
+	"preview-payment-decision": refundDecision,
 	"look-up-payments": func(s *stock) (string, string) {
 		return "", `{"endpoint":"stripe","ids":` + encode(s.recentPayments()) + `}`
 	},
@@ -100,11 +108,12 @@ var examples = map[string]example{
 	"list-adjustments": fixed(regular, ""),
 	"erase-customer":   with(paidCustomer, ""),
 
-	"get-event":      with((*stock).unreadable, ""),
-	"get-event-body": with((*stock).unreadable, ""),
-	"get-review":     with((*stock).review, ""),
-	"resolve-review": with((*stock).review, `{"action":"fulfill",`+note+`}`),
-	"assign-review":  with((*stock).review, `{"owner":"support@example.com"}`),
+	"get-event":          with((*stock).unreadable, ""),
+	"get-event-body":     with((*stock).unreadable, ""),
+	"get-review":         with((*stock).review, ""),
+	"resolve-review":     with((*stock).review, `{"action":"fulfill",`+note+`}`),
+	"preview-resolution": with((*stock).review, `{"action":"fulfill",`+note+`}`),
+	"assign-review":      with((*stock).review, `{"owner":"support@example.com"}`),
 	"resolve-reviews": func(s *stock) (string, string) {
 		s.unreadable()
 		return "", `{"reason":"unreadable_event","action":"dismiss",` + note + `}`

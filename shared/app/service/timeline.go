@@ -66,9 +66,9 @@ func reviewMoments(reviews []wire.Review, history []wire.Moment) []wire.Moment {
 			continue
 		}
 		closed := "That closed the review “" + title + "”."
-		if i := slices.IndexFunc(history, func(m wire.Moment) bool { return m.At.Equal(x.At) && m.By == x.By }); i >= 0 {
-			history[i].Effect = joinPhrases(history[i].Effect, closed)
-			history[i].Why = cmp.Or(history[i].Why, x.Note)
+		if step := stepOf(x, history); step != nil {
+			step.Effect = joinPhrases(step.Effect, closed)
+			step.Why = cmp.Or(step.Why, x.Note)
 			continue
 		}
 		moments = append(moments, wire.Moment{At: x.At, Kind: "review", What: r.Outcome(), Effect: closed, Why: x.Note, By: x.By})
@@ -101,4 +101,14 @@ func deliveryMoment(d wire.Delivery) wire.Moment {
 		m.Raw = d.Action != ledger.OrderRecovered
 	}
 	return m
+}
+
+// stepOf returns the last step of an order's history that a resolution took, if it took any.
+func stepOf(x *wire.Resolution, history []wire.Moment) *wire.Moment {
+	for i, m := range slices.Backward(history) {
+		if m.At.Equal(x.At) && m.By == x.By {
+			return &history[i]
+		}
+	}
+	return nil
 }

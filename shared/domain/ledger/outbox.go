@@ -97,7 +97,7 @@ func (d *Delivery) Decision(tx *store.Tx) *Resolution {
 }
 
 // enqueueDelivery adds a delivery after the order's others to a destination. It starts at once only if the one before it is done.
-func enqueueDelivery(tx *store.Tx, o *Order, destination string, c change) *Delivery {
+func enqueueDelivery(tx *store.Tx, o *Order, destination string, c change) {
 	sequence := o.nextSequence(destination)
 	d := store.Create[Delivery](tx, DeliveryKey(o.ID, destination, sequence))
 	*d = Delivery{
@@ -118,7 +118,6 @@ func enqueueDelivery(tx *store.Tx, o *Order, destination string, c change) *Deli
 		}
 	}
 	tx.AbortOn(d.setMessage(newMessage(tx, o, sequence, c)))
-	return d
 }
 
 func (o *Order) nextSequence(destination string) int {
