@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 
@@ -91,4 +93,61 @@ func TestAPaymentIsReopenedMovedAndMarkedAsRefunded(t *testing.T) {
 	s.ok("payments refunded yolfi inv_1 --note again", "nothing has changed", "Your note is kept")
 	s.exits(4, "payments move yolfi inv_1 --order 1 --note back", "was refunded")
 	s.exits(3, "payments reopen yolfi inv_9 --note typo", "no such payment")
+}
+
+func TestAPreviewIncludesTheHeldPaymentsThatWouldFollow(t *testing.T) {
+	t.Parallel()
+	s := start(t, local.Options{}, "stripe")
+	s.sell("1", "stripe", "--interval month")
+	s.send("stripe --order 1 --subscription sub_1")
+	s.ok("orders revoke 1 --note fraud")
+	s.send("stripe renewal --subscription sub_1 --payment pi_held --at " + time.Now().AddDate(0, 1, 0).Format(time.RFC3339))
+	s.reviews(ledger.OrderCancelled, 1)
+	shown := s.ok("orders fulfill 1 --note cleared --dry-run", "from 0 to 200", "was held and is then accepted too")
+	scenario.Want(t, "whether it advises accepting that payment instead", strings.Contains(shown, "instead"), false)
+	s.ok("orders fulfill 1 --note cleared")
+	s.reviews(ledger.OrderCancelled, 0)
+	s.expect("1", ledger.Fulfilled, 200)
+}
+
+func TestASaleKeepsItsItemsWhenAnotherPaymentIsAcceptedForIt(t *testing.T) {
+	t.Parallel()
+	s := start(t, local.Options{}, "paddle")
+	s.ok("products put big --credits 5000 --link paddle=pri_big")
+	s.send("paddle purchase refund --product big --payment txn_big --amount 490.00")
+	sale := read[[]wire.OrderSummary](s, "orders list")[0].ID
+	s.ok("products put small --credits 50 --amount 99.00 --currency USD --link paddle=pri_small")
+	s.send("paddle --product small --payment txn_small --amount 49.00")
+	s.ok("payments move paddle txn_small --note mistyped --dry-run --order "+sale, "Price 490.00 USD", "Gives 5000 credits")
+	s.ok("payments move paddle txn_small --note mistyped --order " + sale)
+	s.ok("payments reopen paddle txn_small --note wrong")
+	scenario.Want(t, "the sale's items", s.expect(sale, ledger.Revoked, 0).Items, []wire.Item{{Product: "big", Quantity: 1}})
+}
+
+func TestAnOpenReviewFollowsItsPaymentToAnotherOrder(t *testing.T) {
+	t.Parallel()
+	s := start(t, local.Options{}, "stripe")
+	s.sell("1", "stripe", "")
+	s.sell("2", "stripe", "")
+	s.send("stripe purchase partial-refund --reference cs_stray --payment pi_1")
+	s.ok("payments move stripe pi_1 --order 1 --note receipt")
+	s.reviews(ledger.Refund, 1)
+	s.ok("payments move stripe pi_1 --order 2 --note mistyped")
+	for order, want := range map[string]bool{"1": false, "2": true} {
+		reviews := read[wire.Order](s, "orders show "+order).Reviews
+		scenario.Want(t, "whether "+order+" has an open review", slices.ContainsFunc(reviews, func(r wire.Review) bool { return r.Resolution == nil }), want)
+	}
+}
+
+func TestErasureFindsABuyerWhosePaymentWasAcceptedByHand(t *testing.T) {
+	t.Parallel()
+	s := start(t, local.Options{}, "stripe")
+	s.sell("1", "stripe", "")
+	s.send("stripe --link plink_old --payment pi_1 --email zed@example.com")
+	s.ok(`payments move stripe pi_1 --order 1 --note "Zed rang"`)
+	s.ok("customers erase zed@example.com --yes")
+	s.ok("payments reopen stripe pi_1 --note wrong")
+	if shown := s.ok("payments show stripe pi_1 --json"); strings.Contains(strings.ToLower(shown), "zed") {
+		t.Errorf("the payment is %s", shown)
+	}
 }

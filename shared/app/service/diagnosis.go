@@ -143,7 +143,7 @@ func adviceOn(e wire.Endpoint, trouble intake.Outcome) string {
 		return "The secret is right, but the signed time was over 300 seconds off: clock skew at the sender, or a replay."
 	case intake.Wrong:
 		return cmp.Or(e.SecretWarning, "The secret differs from the provider's. Usual causes: an API key used as the signing secret, "+
-			"the secret of the other mode (test or live), or a rotation at the provider only.") + " " + e.SecretHint
+			"the secret of the other mode (test or live), or a rotation at the provider only. "+e.SecretHint)
 	case intake.TestEvent:
 		return "The provider is sending in test mode to a live stack. Point its test webhook at your test stack."
 	default:

@@ -13,12 +13,13 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/store"
 )
 
-// preview runs a decision's own rule and commits nothing, so what it says cannot differ from what the decision would do.
+// preview runs a decision's own rule, and then the rules on the payments that it wakes, and commits nothing.
 func (s *Service) preview(ctx context.Context, d decision) (wire.Effect, error) {
 	return read(ctx, s, func(after *store.Tx) (effect wire.Effect, err error) {
 		if err := d.rule(after); err != nil || after.Loading() {
 			return effect, err
 		}
+		ledger.Foresee(after)
 		after.Trial(func(before *store.Tx) {
 			effect = comparison{before: before, after: after, changed: after.Changed()}.effectOf(d)
 		})
@@ -56,7 +57,7 @@ func (c comparison) effectOf(d decision) wire.Effect {
 		effect.Warnings = append(effect.Warnings, c.warningsFor(d.action, p, o)...)
 	}
 	for _, order := range ofKind(append(orders, c.changed...), ledger.KindOrder) {
-		effect.Orders = append(effect.Orders, c.orderEffect(order.Name()))
+		effect.Orders = append(effect.Orders, c.orderEffect(order.Name(), key))
 		if d.action != ledger.Revoke {
 			effect.Warnings = append(effect.Warnings, ledger.WarningsAfter(peekOrder(c.before, order.Name()), peekOrder(c.after, order.Name()))...)
 		}
@@ -83,13 +84,15 @@ func (c comparison) outcomeOf(key store.Key) string {
 	case p.State == was.State && p.Order == was.Order && p.Extra == was.Extra:
 		outcome = "The payment stays as it is."
 	case p.State == ledger.Accepted && p.Extra:
-		outcome = "The payment is accepted for order " + p.Order + " as an extra one, which gives nothing."
+		outcome = "The payment is accepted for order " + p.Order + " as an extra one, since that is paid already."
 	case p.State == ledger.Accepted:
 		outcome = "The payment pays order " + p.Order + "."
 	case p.State == ledger.Refunded:
 		outcome = "The payment counts as refunded. Paidonce moves no money."
 	case p.State == ledger.Dismissed:
 		outcome = "The payment is set aside."
+	case p.State == ledger.Unmatched:
+		outcome = "The payment is set aside as not yours, with no review. You can still accept it for an order from its page."
 	default:
 		outcome = "The payment pays no order, and waits for one or for a decision."
 	}
@@ -101,11 +104,12 @@ func (c comparison) outcomeOf(key store.Key) string {
 	return outcome
 }
 
-func (c comparison) orderEffect(id string) wire.OrderEffect {
+// orderEffect says what a decision does to an order. The subject is the payment that it is about, if any.
+func (c comparison) orderEffect(id string, subject store.Key) wire.OrderEffect {
 	now := c.before.Now
 	was := peekOrder(c.before, id)
 	o := peekOrder(c.after, id)
-	terms := o.HoldingAt(now).Terms
+	terms := was.HoldingAt(now).Terms
 	effect := wire.OrderEffect{
 		ID: id, Customer: was.Customer, Email: was.Email, Price: wire.Price{Amount: terms.Amount, Currency: terms.Currency},
 		Status: statusAt(was, now), NewStatus: statusAt(o, now), Credits: c.creditsFrom(id),
@@ -117,12 +121,28 @@ func (c comparison) orderEffect(id string) wire.OrderEffect {
 	} else if effect.Credits < 0 {
 		taken = append(taken, countInWords(-effect.Credits, "credit"))
 	}
-	effect.Changes = slices.Concat([]string{sentenceOf("Gives", given), sentenceOf("Takes back", taken), c.balanceChange(o, effect.Credits), accessChange(was, o, now)}, c.messagesAbout(id))
-	effect.Changes = slices.DeleteFunc(effect.Changes, func(sentence string) bool { return sentence == "" })
-	if len(effect.Changes) == 0 {
-		effect.Changes = []string{"Nothing is given or taken back."}
+	changes := []string{sentenceOf("Gives", given), sentenceOf("Takes back", taken), c.balanceChange(o, effect.Credits), accessChange(was, o, now)}
+	changes = slices.DeleteFunc(changes, func(sentence string) bool { return sentence == "" })
+	if len(changes) == 0 {
+		changes = []string{"Nothing is given or taken back."}
 	}
+	if was.OperatorOverride == ledger.Fulfilled && o.OperatorOverride == "" {
+		changes = append(changes, "The payment takes the place of the fulfillment by hand, so its refund would revoke the order.")
+	}
+	effect.Changes = slices.Concat(changes, c.followers(id, subject), c.messagesAbout(id))
 	return effect
+}
+
+// followers names the other payments that the rules then accept for an order.
+func (c comparison) followers(order string, subject store.Key) []string {
+	var sentences []string
+	for _, key := range ofKind(c.changed, ledger.KindPayment) {
+		p := store.Peek[ledger.Payment](c.after, key)
+		if key != subject && p.Counts && p.Order == order && !store.Peek[ledger.Payment](c.before, key).Counts {
+			sentences = append(sentences, "That includes payment "+p.ID+", which was held and is then accepted too.")
+		}
+	}
+	return sentences
 }
 
 func statusAt(o *ledger.Order, now event.Time) string {

@@ -100,7 +100,8 @@ func (s *Service) showOrder(tx *store.Tx, id string) (wire.Order, error) {
 	view.Licenses = showLicenses(tx, o, true)
 	view.Deliveries = showDeliveries(tx, o)
 	for _, review := range o.Reviews {
-		if r, ok := s.showReview(tx, ledger.KindReview.Key(review)); ok {
+		// An open review follows its payment to another order.
+		if r, ok := s.showReview(tx, ledger.KindReview.Key(review)); ok && (r.Resolution != nil || r.Order == o.ID) {
 			view.Reviews = append(view.Reviews, r)
 		}
 	}

@@ -52,6 +52,7 @@ func showPayment(tx *store.Tx, key store.Key) (wire.Payment, bool) {
 		Actions:      p.Actions(),
 		Version:      p.Version(),
 	}
+	view.MarkedRefunded = p.IsOnlyMarkedRefunded()
 	view.Reversals, view.Refunded = showReversals(p)
 	for _, t := range p.Events {
 		view.Events = append(view.Events, wire.Trace{ID: t.Event, Type: t.Type, At: t.At.Std()})

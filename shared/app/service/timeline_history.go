@@ -31,6 +31,8 @@ func historyTitle(entry ledger.HistoryEntry) string {
 	switch what {
 	case ledger.Noted:
 		return wire.NoteOnly
+	case ledger.Reopened:
+		return "Revocation or cancellation lifted"
 	case ledger.PaymentAttached:
 		return "Payment " + entry.Payment + " accepted by hand"
 	case ledger.PaymentMoved:
@@ -49,7 +51,7 @@ func historyTitle(entry ledger.HistoryEntry) string {
 		ledger.SubscriptionCancelled: "Subscription cancelled",
 		ledger.SubscriptionChanged:   "Plan changed",
 		ledger.SubscriptionUpdated:   "Subscription updated",
-		ledger.PeriodRefunded:        "Period taken back",
+		ledger.PeriodRefunded:        "A period lost its payment",
 		ledger.PeriodRestored:        "Period restored",
 	}[ledger.MessageType(what)]; found {
 		return title

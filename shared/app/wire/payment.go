@@ -22,15 +22,16 @@ type Payment struct {
 	Order    string              `json:"order,omitempty"`
 	Date     time.Time           `json:"date,omitzero" doc:"The time of payment that the provider stated. If it stated none, the time when the payment was first reported."`
 
-	Currency money.Currency `json:"currency,omitempty"`
-	Amount   money.Amount   `json:"amount,omitempty" doc:"The price before discounts and added tax, if an event stated one."`
-	Gross    money.Amount   `json:"gross,omitempty" doc:"The price in amount, plus any added tax."`
-	Total    money.Amount   `json:"total,omitempty" doc:"What the buyer was charged."`
-	Discount money.Amount   `json:"discount,omitempty" doc:"The discounts that were taken off, if the provider stated any."`
-	Tax      money.Amount   `json:"tax,omitempty" doc:"The tax in total, added or included, if the provider stated any."`
-	Received money.Amount   `json:"received,omitempty" doc:"For a crypto payment: how much arrived, in the currency that token names."`
-	Token    money.Currency `json:"token,omitempty"`
-	Refunded money.Amount   `json:"refunded,omitempty" doc:"The sum of the payment's settled refunds."`
+	Currency       money.Currency `json:"currency,omitempty"`
+	Amount         money.Amount   `json:"amount,omitempty" doc:"The price before discounts and added tax, if an event stated one."`
+	Gross          money.Amount   `json:"gross,omitempty" doc:"The price in amount, plus any added tax."`
+	Total          money.Amount   `json:"total,omitempty" doc:"What the buyer was charged."`
+	Discount       money.Amount   `json:"discount,omitempty" doc:"The discounts that were taken off, if the provider stated any."`
+	Tax            money.Amount   `json:"tax,omitempty" doc:"The tax in total, added or included, if the provider stated any."`
+	Received       money.Amount   `json:"received,omitempty" doc:"For a crypto payment: how much arrived, in the currency that token names."`
+	Token          money.Currency `json:"token,omitempty"`
+	Refunded       money.Amount   `json:"refunded,omitempty" doc:"The sum of the payment's settled refunds."`
+	MarkedRefunded bool           `json:"marked_refunded,omitzero" doc:"True while it counts as refunded on an operator's word alone."`
 	// Reversals lists each refund and dispute, for bookkeeping.
 	Reversals []Reversal `json:"reversals,omitempty"`
 
@@ -43,8 +44,8 @@ type Payment struct {
 	References   []string `json:"references,omitempty"`
 	Links        []string `json:"links,omitempty"`
 	Subscription string   `json:"subscription,omitempty"`
-	Named        string   `json:"named,omitempty" doc:"The order id or customer id that the payment carries. It is removed once the payment is accepted."`
-	Email        string   `json:"email,omitempty" doc:"The buyer's e-mail address. It is removed once the payment is accepted."`
+	Named        string   `json:"named,omitempty" doc:"The order id or customer id that the payment carries. It is removed once the rules accept the payment."`
+	Email        string   `json:"email,omitempty" doc:"The buyer's e-mail address. It is removed once the rules accept the payment."`
 
 	Events      []Trace  `json:"events,omitempty" doc:"The first 30 events about this payment."`
 	OpenReviews []string `json:"open_reviews,omitempty"`

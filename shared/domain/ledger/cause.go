@@ -158,6 +158,8 @@ func surplusCauses(p *Payment, o *Order, b purchase) []cause {
 		return []cause{{reason: ExtraPayment, evidence: fulfilledByHand + ", with no payment.", afterHand: true}}
 	case p.Extra && o.PaidBy == paidByOperator:
 		return []cause{{reason: ExtraPayment, evidence: "The order was registered as free, so this payment granted nothing."}}
+	case p.Extra && p.ByHand && o.Superseded.Override == Revoked:
+		return []cause{{reason: ExtraPayment, evidence: "Another payment had already paid the order. Accepting this one lifted its revocation."}}
 	case p.Extra:
 		return []cause{{reason: ExtraPayment, evidence: "Another payment had already fulfilled the order, so this one granted nothing."}}
 	case p.Decision != Fulfill && (p.Facts.Overpaid || b.compared > 0):
@@ -233,9 +235,12 @@ func disputeCauses(facts event.Payment) []cause {
 
 // doubtsAfterReversal is about a payment that went back without that being the end of it.
 // The provider may still bill the plan that it paid for. Or, if an operator dismissed one of the order's payments as extra, the two may have been the same money.
-func doubtsAfterReversal(tx *store.Tx, p *Payment, o *Order) []cause {
-	if !p.Allocated || p.Decision == MarkRefunded {
+func doubtsAfterReversal(tx *store.Tx, key store.Key, p *Payment, o *Order) []cause {
+	if !p.Allocated {
 		return nil
+	}
+	if doubts := doubtsAboutDecisions(key, o); len(doubts) > 0 || p.Decision == MarkRefunded {
+		return doubts
 	}
 	c := cause{reason: Refund, occasion: "upheld"}
 	switch {

@@ -11,23 +11,6 @@ import (
 
 // This file has what operators decide about a payment, through its review or directly, and how each decision is put right.
 
-// ByHand is what an operator's decision to fulfill made of a payment. Withdrawing the decision undoes just that.
-type ByHand struct {
-	// Allocated is set if the payment is on its order by that decision, or by the subscription that one linked.
-	Allocated bool `json:"allocated"`
-	// Linked is set if the decision gave the payment's subscription to the order too.
-	Linked bool `json:"linked"`
-}
-
-// Superseded is an operator's decision on an order that gave way when a payment was accepted for it by hand.
-// It holds again if that was the wrong payment.
-type Superseded struct {
-	// Override is Fulfilled or Revoked. A cancellation counts as Revoked, since the order has had grants by then.
-	Override OrderStatus `json:"override"`
-	// Payment is the one that was accepted.
-	Payment store.Key `json:"payment"`
-}
-
 // maxPaymentHistory is how many decisions a payment lists.
 const maxPaymentHistory = 10
 
@@ -49,15 +32,21 @@ func (p *Payment) Actions() []Action {
 
 // mayMove reports whether there is cause to doubt the payment's order. One that the rules accepted for what it bought stays.
 func (p *Payment) mayMove() bool {
-	return !p.Allocated || p.ByHand.Allocated || p.Extra || p.OtherBuyer && p.Facts.Subscription == ""
+	return !p.Allocated || p.ByHand || p.LeftBehind || p.Extra || p.OtherBuyer && p.Facts.Subscription == ""
 }
 
 // mayReopen reports whether the payment stands as it does by an operator's decision.
 func (p *Payment) mayReopen() bool {
 	if p.State == Refunded {
-		return p.Decision == MarkRefunded && !p.Facts.Reversed("")
+		// The subscription of one that was accepted by hand may still have to leave its order.
+		return p.IsOnlyMarkedRefunded() || p.ByHand && p.Facts.Subscription != ""
 	}
-	return p.ByHand.Allocated || p.hasDecidedReview()
+	return p.ByHand || p.hasDecidedReview() || p.Decision == Fulfill && len(p.History) > 0
+}
+
+// IsOnlyMarkedRefunded reports whether the payment counts as refunded on an operator's word alone.
+func (p *Payment) IsOnlyMarkedRefunded() bool {
+	return p.Decision == MarkRefunded && !p.Facts.Reversed("")
 }
 
 func (p *Payment) hasDecidedReview() bool {
@@ -151,6 +140,10 @@ func (by Operator) entry(what string) HistoryEntry {
 func recordOnPayment(tx *store.Tx, key store.Key, p *Payment, entry HistoryEntry) {
 	mentionAddressesIn(tx, entry.Why, key)
 	entry.At = tx.Now
+	// A decision outlasts any number of notes that changed nothing.
+	if i := slices.IndexFunc(p.History, func(e HistoryEntry) bool { return e.What == Noted }); i >= 0 && len(p.History) == maxPaymentHistory {
+		p.History = slices.Delete(p.History, i, i+1)
+	}
 	p.History = keepLastOf(append(p.History, entry), maxPaymentHistory)
 }
 
@@ -161,107 +154,6 @@ func recordOnOrder(tx *store.Tx, p *Payment, entry HistoryEntry) {
 	}
 	entry.Payment = p.ID
 	appendHistory(tx, getOrder(tx, p.Order), entry)
-}
-
-// orderToFulfill returns the order that an operator has named.
-func orderToFulfill(tx *store.Tx, id string) (*Order, error) {
-	if id == "" {
-		return nil, refusal.Invalid.Errorf("order", "is required: this review has no order of its own")
-	}
-	o := getOrder(tx, id)
-	if o.ID == "" {
-		return nil, refusal.Invalid.Errorf("order", "there is no order %q", id)
-	}
-	return o, nil
-}
-
-// acceptByHand accepts a payment for an order on an operator's word, and keeps what is needed to undo that.
-func acceptByHand(tx *store.Tx, key store.Key, p *Payment, o *Order, by Operator) error {
-	switch moves := p.Order != o.ID; {
-	case !moves && p.Extra && !o.isFulfilledByHand():
-		return refusal.Invalid.Errorf("order", "must name another order: %s is already fulfilled", o.ID)
-	case moves && p.Extra && !p.ByHand.Allocated && getOrder(tx, p.Order).PaidBy == key:
-		// It has just taken the place of a refunded payment, and is about to be judged again.
-		return p.alreadyPays()
-	case moves:
-		moveOffOrder(tx, key, p, o.ID, by)
-	}
-	if o.isClosedByHand() {
-		o.Superseded = Superseded{Override: Revoked, Payment: key}
-		reopenOrder(tx, o, by)
-	}
-	if !p.Allocated {
-		subscription := p.Facts.Subscription
-		p.ByHand.Allocated = true
-		p.ByHand.Linked = subscription != "" && store.Peek[Ref](tx, RefKey(p.Scope, BySubscription, subscription)).Order == ""
-	}
-	p.Order = o.ID
-	attached := by.entry(PaymentAttached)
-	recordOnOrder(tx, p, attached)
-	attached.Order = o.ID
-	recordOnPayment(tx, key, p, attached)
-	allocateByHand(tx, key, p, o)
-	return nil
-}
-
-// moveOffOrder takes a payment off its order, if it is on one, and leaves word there of where it goes.
-func moveOffOrder(tx *store.Tx, key store.Key, p *Payment, to string, by Operator) {
-	moved := by.entry(PaymentMoved)
-	moved.Order = to
-	recordOnOrder(tx, p, moved)
-	withdrawAcceptance(tx, key, p)
-	detachFromOrder(tx, key, p, "an operator gave it to order "+to)
-	// It may be extra on its new order too, and that is a new question.
-	p.askAgain(ExtraPayment)
-}
-
-// askAgain lets a review open for a reason that an operator has already decided about.
-func (w *Work) askAgain(reason Reason) {
-	if link := w.reviewFor(reason); link != nil {
-		link.Decided = false
-	}
-}
-
-// isFulfilledByHand reports whether a one-time order stands on an operator's word that it was paid for.
-func (o *Order) isFulfilledByHand() bool { return o.PaidBy == paidByOperator && !o.Free }
-
-// supersedeFulfillment makes a payment the one for which an order was fulfilled by hand. Its refund then revokes the order, as any other's would.
-func (o *Order) supersedeFulfillment(payment store.Key) {
-	o.Superseded = Superseded{Override: Fulfilled, Payment: payment}
-	o.OperatorOverride = ""
-	o.PaidBy = payment
-}
-
-// withdrawAcceptance undoes all that accepting a payment by hand did to its order, but for the allocation itself.
-func withdrawAcceptance(tx *store.Tx, key store.Key, p *Payment) {
-	if p.Order == "" {
-		return
-	}
-	o := getOrder(tx, p.Order)
-	if o.Superseded.Payment == key {
-		o.OperatorOverride = o.Superseded.Override
-		o.Superseded = Superseded{}
-		if o.OperatorOverride == Fulfilled {
-			o.PaidBy = paidByOperator
-		}
-	}
-	if p.ByHand.Linked {
-		unlinkSubscription(tx, o, p.Scope, p.Facts.Subscription)
-		releaseRenewals(tx, key, p, o)
-	}
-	p.ByHand = ByHand{}
-}
-
-// releaseRenewals lets operators move the payments that followed one to an order through its subscription.
-func releaseRenewals(tx *store.Tx, key store.Key, first *Payment, o *Order) {
-	for _, listed := range o.Payments {
-		if listed.Key == key {
-			continue
-		}
-		if p := store.Get[Payment](tx, listed.Key); p.Allocated && p.Facts.Subscription == first.Facts.Subscription {
-			p.ByHand.Allocated = true
-		}
-	}
 }
 
 // markRefunded records that all of a payment went back.
@@ -281,16 +173,17 @@ func markRefunded(tx *store.Tx, key store.Key, p *Payment, by Operator) {
 func reopenPayment(tx *store.Tx, key store.Key, p *Payment, by Operator) {
 	recordOnOrder(tx, p, by.entry(PaymentReopened))
 	recordOnPayment(tx, key, p, by.entry(PaymentReopened))
-	wasMarked := p.Decision == MarkRefunded
+	wasMarked := p.IsOnlyMarkedRefunded()
+	wasAccepted := p.ByHand || p.Order != "" && getOrder(tx, p.Order).Superseded.Payment == key
 	p.Decision = ""
 	p.ArrivedWhenRefunded = ""
-	switch allocatedByHand := p.ByHand.Allocated; {
-	case wasMarked && allocatedByHand:
+	switch {
+	case wasMarked && wasAccepted:
 		p.Decision = Fulfill
-	case allocatedByHand:
+	case p.ByHand:
 		withdrawAcceptance(tx, key, p)
 		detachFromOrder(tx, key, p, "an operator reopened it")
-	case !wasMarked:
+	case wasAccepted:
 		withdrawAcceptance(tx, key, p)
 	}
 	for _, link := range p.Reviews {

@@ -124,22 +124,152 @@ func TestMoneyThatIsNotHerePaysNoOrderByHand(t *testing.T) {
 
 func TestASubscriptionMovesWithThePaymentThatLinkedIt(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "stripe")
-	w.do(register("o", terms(true)))
-	w.alsoRegister(true)
-	w.stray(period(1, "49"))
-	w.do(w.decide(ledger.UnknownOrder, ledger.Fulfill, "o"))
+	w := mislinked(t, period(1, "49"))
 	w.state(period(2, "49"))
 	w.do(w.correct("m1", ledger.Move, "x"))
 	w.state(period(3, "49"))
-	expectEqual(w, "the credits", []int64{w.order().Credits, w.orderX().Credits}, []int64{100, 200})
+	w.expectCredits(100, 200)
 	w.do(w.correct("m2", ledger.Move, "x"))
-	expectEqual(w, "the credits", []int64{w.order().Credits, w.orderX().Credits}, []int64{0, 300})
+	w.expectCredits(0, 300)
 	expectEqual(w, "the first order", w.order().Status, ledger.Revoked)
 
 	// The first order's fulfillment key for that period still exists.
 	w.do(w.correct("m1", ledger.Move, "o"))
-	expectEqual(w, "the credits", []int64{w.order().Credits, w.orderX().Credits}, []int64{100, 200})
+	w.expectCredits(100, 200)
+}
+
+// mislinked is a world in which an operator has accepted the first payment of a subscription for o, though it is for x.
+func mislinked(t *testing.T, first event.Payment) *world {
+	t.Helper()
+	w := newWorld(t, "stripe")
+	w.do(register("o", terms(true)))
+	w.alsoRegister(true)
+	w.stray(first)
+	w.do(w.decide(ledger.UnknownOrder, ledger.Fulfill, "o"))
+	return w
+}
+
+func (w *world) expectCredits(o, x int64) {
+	w.t.Helper()
+	expectEqual(w, "the credits of o and x", []int64{w.order().Credits, w.orderX().Credits}, []int64{o, x})
+}
+
+func TestASubscriptionThatBecameKnownAfterTheDecisionMovesToo(t *testing.T) {
+	t.Parallel()
+	w := mislinked(t, edited(period(1, "49"), func(p *event.Payment) { p.Subscription = "" }))
+	w.state(period(1, "49"))
+	w.do(w.correct("m1", ledger.Move, "x"))
+	w.state(period(2, "49"))
+	w.expectCredits(0, 200)
+}
+
+func TestARenewalThatWasLeftBehindDoesNotBringItsSubscriptionBack(t *testing.T) {
+	t.Parallel()
+	w := mislinked(t, period(1, "49"))
+	w.state(period(2, "49"))
+	w.do(w.correct("m1", ledger.Reopen, ""))
+	w.state(refund("m2", "re", event.Returned, "1", 1))
+	w.expectCredits(100, 0)
+	w.do(w.correct("m2", ledger.Move, "x"))
+	w.state(period(3, "49"))
+	w.expectCredits(0, 300)
+}
+
+func TestASubscriptionLeavesTheWrongOrderThoughItsFirstPaymentWasRefunded(t *testing.T) {
+	t.Parallel()
+	w := mislinked(t, period(1, "49"))
+	w.state(period(2, "49"))
+	w.state(refund("m1", "re", event.Returned, "49", 1))
+	w.do(w.correct("m1", ledger.Reopen, ""))
+	expectEqual(w, "the first payment", w.payment("m1").State, ledger.Refunded)
+	w.do(w.correct("m2", ledger.Move, "x"))
+	w.state(period(3, "49"))
+	w.expectCredits(0, 200)
+}
+
+func TestASubscriptionCanLeaveAgainAfterTheSameMistakeIsRepeated(t *testing.T) {
+	t.Parallel()
+	w := mislinked(t, period(1, "49"))
+	w.state(period(2, "49"))
+	w.do(w.correct("m1", ledger.Reopen, ""))
+	w.do(w.decide(ledger.UnknownOrder, ledger.Fulfill, "o"))
+	w.do(w.correct("m1", ledger.Move, "x"))
+	w.state(period(3, "49"))
+	w.expectCredits(100, 200)
+}
+
+func TestReopeningARenewalLeavesItsSubscriptionWhereItIs(t *testing.T) {
+	t.Parallel()
+	w := mislinked(t, period(1, "49"))
+	w.state(period(2, "5"))
+	w.do(w.decide(ledger.AmountMismatch, ledger.Fulfill, ""))
+	w.do(w.correct("m2", ledger.Reopen, ""))
+	w.state(period(3, "49"))
+	w.expectCredits(200, 0)
+}
+
+func TestARefundAsksAboutWhatAnOperatorGaveForItsPayment(t *testing.T) {
+	t.Parallel()
+	refunds := map[string]func(*world, string){
+		"reported": func(w *world, id string) { w.state(refund(id, "re", event.Returned, "49", 1)) },
+		"marked":   func(w *world, id string) { w.do(w.correct(id, ledger.MarkRefunded, "")) },
+	}
+	for name, refunded := range refunds {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := sold(t)
+			w.do(revokeByHand)
+			w.stray(paid("p2", "lost"))
+			w.do(w.decide(ledger.UnknownOrder, ledger.Fulfill, "o"))
+			w.expectText(w.review(ledger.ExtraPayment).Evidence, "lifted its revocation")
+			refunded(w, "p2")
+			w.do(w.decide(ledger.Refund, ledger.Revoke, ""))
+			w.expect("[revoked] payments=2 credits=0 licenses=0 access=[] reviews=[]")
+
+			w = subscribed(t, "stripe")
+			w.do(fulfillByHand)
+			w.state(period(1, "49"))
+			w.expectReviews()
+			refunded(w, "m1")
+			w.expectText(w.review(ledger.Refund).Evidence, "given its period by hand")
+		})
+	}
+}
+
+func TestAPaymentThatWasAcceptedByHandStillKnowsItsBuyer(t *testing.T) {
+	t.Parallel()
+	w := registered(t)
+	w.stray(edited(paid("p1", "lost"), func(p *event.Payment) { p.Email = "zed@example.com" }))
+	w.do(w.decide(ledger.UnknownOrder, ledger.Fulfill, "o"))
+	w.do(w.correct("p1", ledger.Reopen, ""))
+	expectEqual(w, "whom it is filed under", w.items[w.paymentKey("p1")].Owner, ledger.Mentioning("zed@example.com"))
+}
+
+func TestUnmarkingARefundLeavesItsPaymentInPlaceOfAFulfillmentByHand(t *testing.T) {
+	t.Parallel()
+	w := registered(t)
+	w.do(fulfillByHand)
+	w.state(paid("p1", "r"))
+	w.do(w.decide(ledger.ExtraPayment, ledger.Fulfill, ""))
+	w.do(w.correct("p1", ledger.MarkRefunded, ""))
+	w.do(w.correct("p1", ledger.Reopen, ""))
+	w.expect("[fulfilled] payments=1 credits=100 licenses=1 access=[course] reviews=[]")
+	w.wait(time.Minute)
+	w.do(w.correct("p1", ledger.Reopen, ""))
+	expectEqual(w, "the order", w.order().OperatorOverride, ledger.Fulfilled)
+	w.expectReviews(ledger.ExtraPayment)
+}
+
+func TestNotesDoNotPushADecisionOutOfAPaymentsHistory(t *testing.T) {
+	t.Parallel()
+	w := sold(t)
+	for range 12 {
+		w.do(w.correct("p1", ledger.MarkRefunded, ""))
+		w.wait(time.Minute)
+	}
+	history := w.payment("p1").History
+	expectEqual(w, "the first entry", history[0].What, ledger.PaymentMarkedRefunded)
+	expectEqual(w, "the entries", len(history), 10)
 }
 
 func TestADismissedPaymentCanBeReopened(t *testing.T) {
@@ -244,6 +374,16 @@ func TestUndoingARevocationGivesNoFreePeriod(t *testing.T) {
 	}
 	w.expect("[fulfilled] payments=1 credits=100 licenses=0 access=[] reviews=[]")
 	w.expectState("ended")
+}
+
+func TestAnOperatorIsWarnedOfASubscriptionThatIsPaidFor(t *testing.T) {
+	t.Parallel()
+	w := subscribed(t, "stripe")
+	w.state(period(1, "49"))
+	w.state(edited(period(2, "49"), func(p *event.Payment) { p.Subscription = "another" }))
+	w.state(edited(period(3, "49"), func(p *event.Payment) { p.Manual = true }))
+	w.expectText(strings.Join(ledger.WarningsBeforeAccepting(w.payment("m2"), w.order(), w.now), " "), "is paid for already")
+	expectEqual(w, "the warnings for its own renewal", ledger.WarningsBeforeAccepting(w.payment("m3"), w.order(), w.now), nil)
 }
 
 func TestAnOperatorIsWarnedOfEachSignOfTheWrongOrder(t *testing.T) {

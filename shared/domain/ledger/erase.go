@@ -222,7 +222,7 @@ func erasePayment(tx *store.Tx, e *Erasure, lead Lead) []Lead {
 	}
 	eraseAddressToo(tx, e, p.Facts.Email)
 	eraseProviderCustomer(tx, e, &p.Facts)
-	if !p.Allocated {
+	if p.mayNeedBuyer() {
 		p.Erased = true
 		dropBuyerDetails(tx, lead.Key, p)
 	}

@@ -51,3 +51,19 @@ func TestAnEventOfFormat1KeepsWhatItSaidAndGainsNoName(t *testing.T) {
 	expectEqual(w, "a pending event's name", read(`{"due":1,"facts":{"payment":{"named":"ann"}}}`).Payment.Named, "ann")
 	expectEqual(w, "an applied event's name", read(`{"buyer":"ann","facts":{"payment":{"ids":["p1"]}}}`).Payment.Named, "")
 }
+
+func TestASubscriptionThatFormat1GaveToTheWrongOrderCanBeMoved(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "stripe")
+	w.alsoRegister(true)
+	scope, key := w.source().Scope, w.paymentKey("m1")
+	w.storeFormat1(ledger.RefKey(scope, ledger.BySubscription, "sub"), `{"order":"o"}`)
+	w.storeFormat1("order#o", fmt.Sprintf(`{"id":"o","status":"fulfilled","claimed":true,"paid":true,"standing":1,"recurrence":{"interval":"month"},
+		"subscriptions":[{"scope":%q,"id":"sub"}],"payments":[{"key":%q,"stands":true,"subscription":"sub","paid_at":%d,"end":%d}]}`, scope, key, on(0), on(31)))
+	w.storeFormat1(key, fmt.Sprintf(`{"id":"m1","scope":%q,"since":%d,"state":"accepted","order":"o","bound":true,"stands":true,"period":true,"decision":"fulfill",
+		"facts":{"ids":["m1"],"sub":"sub","status":"paid","currency":"USD","subtotal":"49","paid_at":%[2]d},"flags":[{"reason":"unknown_order","review":"r","decided":true}]}`, scope, on(0)))
+	w.do(w.correct("m1", ledger.Move, "x"))
+	w.state(period(2, "49"))
+	w.expectCredits(0, 200)
+	expectEqual(w, "the wrong order", w.order().Status, ledger.Revoked)
+}

@@ -88,7 +88,7 @@ func (t MessageType) Predicate() string {
 		SubscriptionOverdue:   "is overdue",
 		SubscriptionCancelled: "was cancelled",
 		SubscriptionChanged:   "changed its plan",
-		PeriodRefunded:        "had a period refunded",
+		PeriodRefunded:        "lost the payment of a period",
 		PeriodRestored:        "had a refunded period restored",
 	}[t], "was updated")
 }

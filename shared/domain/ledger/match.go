@@ -24,9 +24,10 @@ type match struct {
 // findOrder matches a payment through what the merchant's server recorded. In order of precedence,
 // that is a subscription, a reference, a link together with the order's name, or the catalog.
 //
-// It only peeks at refs. An owner is written once, and if an unowned ref gains
-// one meanwhile, that is as if it had come just after this payment. A payment
-// that finds nothing must guard those reads, and does so by waiting on them.
+// It only peeks at refs. If an unowned ref gains an owner meanwhile, that is as
+// if it had come just after this payment. Only a subscription can lose its owner,
+// and that changes the order too. A payment that finds nothing must guard those
+// reads, and does so by waiting on them.
 func findOrder(tx *store.Tx, p *Payment) match {
 	if p.Allocated || p.Decision == Fulfill {
 		return match{order: getOrder(tx, p.Order)}

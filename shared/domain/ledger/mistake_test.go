@@ -3,6 +3,7 @@ package ledger_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -101,7 +102,7 @@ func (d *desk) steps() map[string]func(*rapid.T) {
 	return steps
 }
 
-// audit checks that no payment is lost, and that each order gives just what stands for it.
+// audit checks that no payment is lost or stuck on a wrong order, and that each order gives just what stands for it.
 func (d *desk) audit() {
 	standing := map[string]int64{}
 	for _, p := range all[ledger.Payment](d.world, ledger.KindPayment) {
@@ -110,6 +111,9 @@ func (d *desk) audit() {
 		}
 		if p.Facts.Status.Confirmed() && p.State == ledger.Waiting || p.Counts != (p.State == ledger.Accepted) {
 			d.t.Fatalf("payment %s is %s, and counts: %v", p.ID, p.State, p.Counts)
+		}
+		if p.Counts && !d.isVouchedFor(p) {
+			d.t.Fatalf("only an operator has put payment %s on order %s, and nothing can take it off", p.ID, p.Order)
 		}
 		if p.State == ledger.InReview {
 			expectEqual(d.world, "whether "+p.ID+" has an open review", d.hasReviewOf(p), true)
@@ -128,6 +132,15 @@ func (d *desk) audit() {
 		}
 		expectEqual(d.world, "the credits of "+id, get[ledger.Customer](d.world, o.CustomerKey()).Spendable(d.now), credits)
 	}
+}
+
+// isVouchedFor reports whether a payment, or another of its subscription's on its order, came through that order's checkout or can be taken off it.
+func (d *desk) isVouchedFor(p *ledger.Payment) bool {
+	return slices.ContainsFunc(all[ledger.Payment](d.world, ledger.KindPayment), func(other *ledger.Payment) bool {
+		isRelated := other.ID == p.ID || d.recurring && other.Allocated && other.Order == p.Order && other.Facts.Subscription == p.Facts.Subscription
+		canLeave := slices.Contains(other.Actions(), ledger.Move) || other.ByHand && slices.Contains(other.Actions(), ledger.Reopen)
+		return isRelated && (other.Facts.References[0] == p.Order || canLeave)
+	})
 }
 
 func (d *desk) hasReviewOf(p *ledger.Payment) bool {

@@ -73,7 +73,7 @@ type Payment struct {
 	FlatCredits int64 `json:"credits"`
 	// Returned is set while its order has those three booked as gone back.
 	Returned bool `json:"gone_back"`
-	// Fixed is set if it keeps its spans whatever its lines say, because its credits were given elsewhere.
+	// Fixed is set if its lines decide nothing: its credits were given elsewhere, or an operator accepted it for a sale that another payment had made.
 	Fixed bool `json:"fixed"`
 	// ProratedByHand is set if it was accepted when prorations gave no credits, and merchants added those by hand.
 	ProratedByHand bool `json:"prorated_by_hand"`
@@ -96,8 +96,10 @@ type Payment struct {
 	Decision Action `json:"decision"`
 	// DecidedAt is when the operator did.
 	DecidedAt event.Time `json:"decided"`
-	// ByHand is what a decision to fulfill made of it.
-	ByHand ByHand `json:"by_hand,omitzero"`
+	// ByHand is set while only an operator's decision allocates it. That can be withdrawn.
+	ByHand bool `json:"by_hand"`
+	// LeftBehind is set if it followed its subscription to an order from which an operator has taken that subscription since.
+	LeftBehind bool `json:"left_behind"`
 	// History has operators' latest decisions on it.
 	History []HistoryEntry `json:"history,omitempty"`
 	// ArrivedWhenRefunded is how much had arrived when an operator marked an incomplete payment as refunded.
@@ -144,7 +146,7 @@ func (p *Payment) IndexKeys() store.IndexKeys {
 	keys := store.IndexKeys{Due: p.Due, Since: p.Since, List: p.list(), At: p.Date(), Label: string(p.State)}
 	if buyer := cmp.Or(p.buyerDetails()...); buyer != "" {
 		keys.Owner = Mentioning(buyer)
-	} else if p.ErasedBuyer != "" && !p.Allocated {
+	} else if p.ErasedBuyer != "" && p.mayNeedBuyer() {
 		keys.Owner = mentionsOf(p.ErasedBuyer)
 	}
 	return keys
@@ -218,16 +220,20 @@ func (p *Payment) eventStatus() EventStatus {
 	}
 }
 
+// mayNeedBuyer reports whether the payment may yet have to find its order: it has none for good.
+func (p *Payment) mayNeedBuyer() bool { return !p.Allocated || p.ByHand }
+
 // dropBuyerDetails removes the buyer's name and address once the rules no longer need them, and until then keeps them findable.
 func dropBuyerDetails(tx *store.Tx, key store.Key, p *Payment) {
+	if p.Allocated && store.Peek[Order](tx, KindOrder.Key(p.Order)).Erased {
+		p.Facts.ProviderCustomer = ""
+		p.Erased = p.Erased || p.ByHand
+	}
 	switch {
-	case p.Allocated:
+	case !p.mayNeedBuyer():
 		p.Facts.Customer = ""
 		p.Facts.Named = ""
 		p.Facts.Email = ""
-		if p.Facts.ProviderCustomer != "" && store.Peek[Order](tx, KindOrder.Key(p.Order)).Erased {
-			p.Facts.ProviderCustomer = ""
-		}
 	case p.Erased:
 		hideBuyer(tx, p)
 	default:

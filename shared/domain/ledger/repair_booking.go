@@ -279,7 +279,7 @@ func forgetOrder(tx *store.Tx, key store.Key, p *Payment) {
 	if p.Decision == Fulfill {
 		// The decision went with the order, so the question is asked again.
 		p.Decision = ""
-		p.ByHand = ByHand{}
+		p.ByHand = false
 		p.Reviews = slices.DeleteFunc(p.Reviews, func(link ReviewLink) bool { return link.Decided })
 	}
 	p.State = Waiting

@@ -202,7 +202,7 @@ func fulfillForEvent(tx *store.Tx, r *Review, d Decision) error {
 
 func decidePayment(tx *store.Tx, r *Review, d Decision) error {
 	p := store.Get[Payment](tx, r.Subject)
-	// The review has the note, so the histories need only the name.
+	// The review has the note, so an order's history needs only the name.
 	by := Operator{Name: d.Name}
 	switch d.Action {
 	case Fulfill:
@@ -218,7 +218,7 @@ func decidePayment(tx *store.Tx, r *Review, d Decision) error {
 			return err
 		}
 	default:
-		recordOnPayment(tx, r.Subject, p, by.entry(PaymentDismissed))
+		recordOnPayment(tx, r.Subject, p, d.entry(PaymentDismissed))
 	}
 	settle(tx, r.Subject, p)
 	return nil

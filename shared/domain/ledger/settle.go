@@ -146,7 +146,7 @@ func judgeMatched(tx *store.Tx, key store.Key, p *Payment, m match) verdict {
 
 	switch {
 	case reversed:
-		return verdict{state: Refunded, causes: doubtsAfterReversal(tx, p, o)}
+		return verdict{state: Refunded, causes: doubtsAfterReversal(tx, key, p, o)}
 	case !p.Allocated:
 		return inReview(objections...)
 	default:

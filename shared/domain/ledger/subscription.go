@@ -29,7 +29,7 @@ func linkSubscription(tx *store.Tx, o *Order, scope Scope, id string) {
 // unlinkSubscription takes a subscription from an order that it was given to by mistake. Its ref keeps what was heard of it, for the next.
 func unlinkSubscription(tx *store.Tx, o *Order, scope Scope, id string) {
 	ref := store.Get[Ref](tx, RefKey(scope, BySubscription, id))
-	if ref.Order != o.ID || o.hasAttempt(scope, BySubscription, id) {
+	if ref.Order != o.ID {
 		return
 	}
 	*ref = Ref{Subscription: o.subscriptionOf(id).Subscription, waitList: ref.waitList}

@@ -139,7 +139,7 @@ func (p *Payment) UpgradeFormat1(doc []byte) error {
 	p.ProratedByHand = p.PeriodClaimed
 	p.Fixed = p.Allocated && old.Facts.Proration && !p.Facts.Summary
 	// An order that was moved in decided its payment too, but through no review.
-	p.ByHand.Allocated = p.Allocated && p.Decision == Fulfill && p.hasDecidedReview()
+	p.ByHand = p.Allocated && p.Decision == Fulfill && p.hasDecidedReview()
 	return err
 }
 

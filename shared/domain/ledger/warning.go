@@ -19,7 +19,11 @@ func WarningsBeforeFulfilling(tx *store.Tx, o *Order) []string {
 		return nil
 	}
 	warnings := o.closureWarnings()
-	if o.Status == Revoked && !o.isPaidFor() {
+	if o.OperatorOverride == Revoked && o.isPaidFor() {
+		// Only the revocation is undone, and the rules then judge whatever has arrived meanwhile.
+		return warnings
+	}
+	if o.Status == Revoked {
 		warnings = append(warnings, "No payment stands for order "+o.ID+", so the buyer gets it for nothing.")
 	}
 	keys := slices.Clone(store.Peek[Ref](tx, NameKey(o.ID)).Payments)
@@ -41,8 +45,11 @@ func WarningsBeforeAccepting(p *Payment, o *Order, now event.Time) []string {
 	if o.Recurrence == nil && o.CountingPayments > 0 && !p.isOn(o) {
 		warnings = append(warnings, "Another payment has already paid order "+o.ID+", so this one will be extra.")
 	}
+	if o.isPaidBesides(p, now) {
+		warnings = append(warnings, "Order "+o.ID+" is a subscription that is paid for already, and this payment is not one of its renewals.")
+	}
 	warnings = append(warnings, p.priceWarnings(o, now)...)
-	if p.Order != "" && p.Order != o.ID && !p.ByHand.Allocated && !p.Extra {
+	if p.Order != "" && p.Order != o.ID && !p.ByHand && !p.LeftBehind && !p.Extra {
 		warnings = append(warnings, "The payment came through a checkout of order "+p.Order+".")
 	}
 	if name := p.otherBuyerThan(o); name != "" {
@@ -55,6 +62,12 @@ func WarningsBeforeAccepting(p *Payment, o *Order, now event.Time) []string {
 		warnings = append(warnings, "Some of the payment was refunded or is disputed.")
 	}
 	return warnings
+}
+
+// isPaidBesides reports whether a subscription order runs on payments that have nothing to do with one.
+func (o *Order) isPaidBesides(p *Payment, now event.Time) bool {
+	isItsOwn := p.Order == o.ID || o.subscriptionOf(p.Facts.Subscription).ID != ""
+	return o.Recurrence != nil && o.Active(now) && o.CountingPayments > 0 && !isItsOwn
 }
 
 func (p *Payment) isOn(o *Order) bool { return p.Counts && p.Order == o.ID }

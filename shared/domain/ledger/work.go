@@ -3,6 +3,7 @@ package ledger
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/refusal"
@@ -59,6 +60,34 @@ func Process(tx *store.Tx, key store.Key) error {
 		return refusal.Invalid.Errorf("", "%q names no work", key)
 	}
 	return nil
+}
+
+// maxForeseen bounds the items that Foresee works on.
+const maxForeseen = 20
+
+// Foresee judges now the held payments that a rule has woken, as later commits would. It is for a preview, and its writes may not fit in one commit.
+func Foresee(tx *store.Tx) {
+	for judged := map[store.Key]bool{}; len(judged) < maxForeseen && !tx.Loading(); {
+		changed := tx.Changed()
+		i := slices.IndexFunc(changed, func(key store.Key) bool { return !judged[key] && isWoken(tx, key) })
+		if i < 0 {
+			return
+		}
+		judged[changed[i]] = true
+		tx.AbortOn(Process(tx, changed[i]))
+	}
+}
+
+// isWoken reports whether a key is that of a page of waiters, or of a held payment, that is due now.
+func isWoken(tx *store.Tx, key store.Key) bool {
+	if key.Kind() == KindWaiters {
+		return store.Peek[WaiterPage](tx, key).Due != 0
+	}
+	if key.Kind() != KindPayment {
+		return false
+	}
+	p := store.Peek[Payment](tx, key)
+	return p.Due != 0 && p.Due <= tx.Now && !p.Allocated
 }
 
 // RecordFailure notes that work ended in an error, so that it backs off and does not fail unseen.

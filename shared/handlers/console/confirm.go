@@ -55,6 +55,8 @@ func confirmationTitle(action ledger.Action, effect wire.Effect) string {
 		return "Reopen the payment"
 	case effect.Payment != nil:
 		return "Accept the payment for " + order
+	case len(effect.Orders) > 0 && effect.Orders[0].Status == string(ledger.Revoked):
+		return "Restore " + order
 	}
 	return "Fulfill " + order + " without a payment"
 }

@@ -117,7 +117,10 @@ func decideOrder(req *request, id string) (notice string, err error) {
 		return "", err
 	}
 	o, err := req.service.DecideOrder(ctx, id, req.action(), d)
-	if o.Expired {
+	switch {
+	case o.OnlyNoted():
+		return "noted", err
+	case o.Expired:
 		return "restore", err
 	}
 	return string(req.action()), err

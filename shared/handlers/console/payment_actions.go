@@ -27,11 +27,13 @@ func correction(p wire.Payment, action ledger.Action) form {
 	case action == ledger.Move && p.State == ledger.Accepted && !p.Extra:
 		return form{Title: "Move to another order", Help: "Takes back what it gave to order " + p.Order + ", and accepts it for the order that you name.", Fields: order}
 	case action == ledger.Move && p.Extra:
-		return form{Title: "Move to another order", Help: "Accepts it for the order that you name. It gave nothing to order " + p.Order + ".", Fields: order}
+		return form{Title: "Move to another order", Help: "Accepts it for the order that you name. Order " + p.Order + " was paid without it.", Fields: order}
 	case action == ledger.Move:
 		return form{Title: "Accept it for an order", Help: "Gives the buyer the grants of the order that you name.", Fields: order}
-	case p.State == ledger.Refunded:
+	case p.MarkedRefunded:
 		return form{Title: "Undo the mark as refunded", Help: "For a payment that did not go back after all. It counts as it did before."}
+	case p.State == ledger.Refunded:
+		return form{Title: "Take it off its order", Help: "For a payment that was accepted for the wrong order. Its subscription leaves that order too, and its renewals can then be moved."}
 	}
 	return form{Title: "Reopen", Help: "Opens its review again, if the cause remains. If it was accepted by hand, what it gave is taken back."}
 }
@@ -42,7 +44,7 @@ func refundForm(p *wire.Payment) form {
 	switch {
 	case p == nil || p.State != ledger.Accepted:
 	case p.Extra:
-		f.Help += " It gave nothing, so the order stays as it is."
+		f.Help += " It is extra, so the order stays as it is."
 	default:
 		f.Help += " The buyer loses what it paid for, unless another payment stands."
 		f.Danger = true
