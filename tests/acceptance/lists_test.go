@@ -37,18 +37,21 @@ func TestEveryListPagesBothWaysWithoutGapsOrRepeats(t *testing.T) {
 	made := map[string][]string{} // Oldest first.
 	add := func(path, value string) { made[path] = append(made[path], value) }
 	var third time.Time
+	unreachable := s.Destination(ledger.Idempotent)
+	unreachable.Down()
 	for i := range 5 {
 		sale := s.NewSale(scenario.Yolfi())
 		if sale.Customer, sale.At = "c", time.Now().Add(time.Duration(i-9)*time.Second); i == 3 {
 			sale.Customer = "other"
 		}
-		s.Register(sale)
+		s.Register(sale, unreachable.Grant())
 		if sale.Amount = "50.00"; i == 2 {
 			third = s.Order(sale).CreatedAt
 		}
 		add("/v1/orders", sale.ID)
 		add("/v1/events", s.Pay(sale).ID)
 		add("/v1/payments", sale.Payment)
+		add("/v1/deliveries/pending", s.Order(sale).Deliveries[0].ID)
 		add("/v1/reviews", s.Payment(sale).OpenReviews[0])
 		add("/v1/keys", newKey(s, access.Backend).Name)
 		add("/v1/products", expect(s, http.StatusOK, s.APIKey, "PUT /v1/products/"+scenario.ID(""), orderWith(`"customer":"c"`, `"links":[]`)).text("name"))

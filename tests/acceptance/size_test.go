@@ -89,7 +89,7 @@ func (s seeder) putPayments(count, size int) (ids []string) {
 			Facts: event.Payment{IDs: []string{id}, Status: event.Paid, Figures: event.Figures{Subtotal: "49.00"}, Currency: "USD", References: padding(size)},
 			Work:  ledger.Work{Reviews: []ledger.ReviewLink{{Reason: ledger.ExtraPayment, Review: id, Open: true}}},
 		})
-		s.put(ledger.KindReview.Key(id), &ledger.Review{ID: id, Reason: ledger.ExtraPayment, Subject: key, Opened: seedTime(n)})
+		s.put(ledger.KindReview.Key(id), &ledger.Review{ID: id, Order: "large", Reason: ledger.ExtraPayment, Subject: key, Opened: seedTime(n)})
 		ids = append(ids, id)
 	}
 	return ids

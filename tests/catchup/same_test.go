@@ -121,7 +121,7 @@ func (s *shop) readCustomer(id string) string {
 	if sum != customer.Get("credits").Int() {
 		s.Errorf("the history sums to %d for %s", sum, customer.Raw)
 	}
-	return customer.Raw
+	return customer.Get("{id,credits,balances,entitlements,status}").Raw
 }
 
 // readReviews adds every open review, and counts them by reason.

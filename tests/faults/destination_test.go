@@ -117,7 +117,7 @@ func (w *world) answer(a *actor, reviews []gjson.Result) {
 		if l != nil && l.acted {
 			action = "mark_delivered"
 		}
-		a.api("POST /v1/reviews/"+r.Get("id").Str+"/resolve", fmt.Sprintf(`{"action":%q,"note":"asked"}`, action), http.StatusConflict)
+		a.api("POST /v1/reviews/"+r.Get("id").Str+"/resolve", fmt.Sprintf(`{"action":%q,"note":"%s asked"}`, action, a.name), http.StatusConflict)
 	}
 }
 

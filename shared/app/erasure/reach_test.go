@@ -83,12 +83,15 @@ func TestErasureReachesThePersonsDetailsAndNobodyElses(t *testing.T) {
 			w.hear(event.Payment{IDs: []string{"p"}})
 			want(w, "the review is a new one", w.payment("p").Reviews[0].Review != first, true)
 		}, "user-9", nil},
-		"a note on a review that their order no longer lists": {func(w *world) {
+		"a note on a review and a payment that their order no longer lists": {func(w *world) {
 			w.ordersOf("user-9")
 			w.hear(partial("p"))
 			w.dismiss(w.order("o").Reviews[0], "secret")
+			payment := w.order("o").Payments[0].Key
 			w.do(func(tx *store.Tx) error {
 				o := store.Get[ledger.Order](tx, "order#o")
+				o.Unlisted.Older = ledger.KindWaiters.Key("older")
+				store.Create[ledger.WaiterPage](tx, o.Unlisted.Older).Payments = []store.Key{payment}
 				o.Payments = nil
 				o.Reviews = strings.Fields(strings.Repeat("later ", 100))
 				return nil

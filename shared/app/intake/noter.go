@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -77,10 +78,12 @@ func (n *Noter) LastWasTrouble(endpoint string) bool {
 	return noted && outcome.IsTrouble()
 }
 
-// Flush writes the notes that were kept.
+// Flush writes the notes that were kept. Their order is fixed, so that a seeded simulation replays exactly.
 func (n *Noter) Flush(ctx context.Context, e *engine.Engine) {
 	n.mu.Lock()
-	notes := slices.Collect(maps.Values(n.unwritten))
+	notes := slices.SortedFunc(maps.Values(n.unwritten), func(a, b Note) int {
+		return cmp.Or(cmp.Compare(a.Endpoint, b.Endpoint), cmp.Compare(a.Outcome, b.Outcome))
+	})
 	clear(n.unwritten)
 	n.mu.Unlock()
 	Write(ctx, e, notes)

@@ -46,6 +46,8 @@ func Erase(tx *store.Tx, e *Erasure, lead Lead) []Lead {
 		return eraseOrder(tx, e, lead)
 	case KindPayment:
 		return erasePayment(tx, e, lead)
+	case KindWaiters:
+		return store.Peek[WaiterPage](tx, lead.Key).leads()
 	case KindReview:
 		return eraseReview(tx, e, lead)
 	case KindEvent:
@@ -174,7 +176,7 @@ func leadsFrom(tx *store.Tx, e *Erasure, o *Order) []Lead {
 			keys = append(keys, DeliveryKey(o.ID, destination, n+1))
 		}
 	}
-	leads := theirs(keys...)
+	leads := append(theirs(keys...), o.Unlisted.leads()...)
 	if len(o.Reviews) == maxListed {
 		leads = append(leads, Lead{Owner: reviewsOf(o.ID)})
 	}
@@ -184,6 +186,14 @@ func leadsFrom(tx *store.Tx, e *Erasure, o *Order) []Lead {
 		leads = append(leads, Lead{Owner: Mentioning(o.ID)})
 	}
 	return leads
+}
+
+// leads is for the list of the payments that a person's order no longer lists.
+func (list waitList) leads() []Lead {
+	if list.Older == "" {
+		return theirs(list.Payments...)
+	}
+	return append(theirs(list.Payments...), theirs(list.Older)...)
 }
 
 func theirs(keys ...store.Key) []Lead {
