@@ -5,10 +5,6 @@ import (
 	"context"
 	"net/http"
 	"strings"
-	"sync"
-
-	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/paidonce/paidonce/shared/app"
 	"github.com/paidonce/paidonce/shared/app/auth"
@@ -23,52 +19,28 @@ const consolePrefix = "/console/"
 type API struct {
 	stack *app.Stack
 	mux   *http.ServeMux
-	huma  huma.API
+	// operations are those of every route, for the OpenAPI document.
+	operations []operation
 	// front serves the buyer's pages, and passes every other request to serveRoutes.
 	front http.Handler
 }
 
-// configureHuma sets the options that huma keeps in package variables.
-var configureHuma = sync.OnceFunc(func() {
-	huma.ValidateStrictCasing = true
-	huma.NewError = func(status int, detail string, errs ...error) huma.StatusError {
-		return newProblem(status, detail, errs...)
-	}
-})
-
 // New makes the API.
 func New(s *app.Stack) *API {
-	configureHuma()
 	a := &API{stack: s, mux: http.NewServeMux()}
-	a.huma = humago.New(a.mux, config())
 	a.routeSettings()
 	a.routeOrders()
 	a.routeMoney()
 	a.routeCustomers()
 	a.routeOperations()
 	a.routePublic()
-	listProviders(a.huma.OpenAPI().Components.Schemas)
-	allowFreeOrders(a.huma.OpenAPI().Components.Schemas)
+	a.mux.Handle("GET /v1/openapi.json", serve(a.operations...))
 	a.mux.HandleFunc("GET /healthz", a.health)
 	a.mux.Handle(consolePrefix, console.New(s))
 	a.mux.Handle("GET /{$}", http.RedirectHandler(consolePrefix, http.StatusFound))
 	a.mux.HandleFunc("/", a.unrouted)
 	a.front = buyer.New(s, http.HandlerFunc(a.serveRoutes))
 	return a
-}
-
-func config() huma.Config {
-	c := huma.DefaultConfig("Paidonce", "1")
-	c.Info.Description = "Takes payment webhooks and fulfills each order once. Errors are RFC 9457 problems. A 503 is temporary, and the request is safe to repeat. A role in brackets after a summary is the one that the key needs; an admin key may do everything."
-	c.OpenAPIPath = "/v1/openapi"
-	c.DocsPath = ""
-	c.SchemasPath = ""
-	c.CreateHooks = nil
-	c.Formats = map[string]huma.Format{"application/json": strictJSON(), "json": strictJSON()}
-	c.RejectUnknownQueryParameters = true
-	c.Components.Schemas = schemas()
-	c.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
-	return c
 }
 
 type serviceKey struct{}
@@ -164,25 +136,4 @@ func (a *API) unrouted(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
 	writeProblem(w, newProblem(http.StatusMethodNotAllowed, "this route takes "+strings.Join(allowed, " or ")))
-}
-
-type answer[V any] struct{ Body V }
-
-// route serves one operation of the service at "METHOD /path".
-func route[I, V any](a *API, pattern, id, summary string, call func(*service.Service, context.Context, *I) (V, error)) {
-	method, path, _ := strings.Cut(pattern, " ")
-	op := huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary, MaxBodyBytes: MaxBody, BodyReadTimeout: -1, Tags: []string{"public"}}
-	if needsKey(path) {
-		tag, _, _ := strings.Cut(strings.TrimPrefix(path, "/v1/"), "/")
-		op.Tags = []string{tag}
-		op.Security = []map[string][]string{{"key": {}}}
-	}
-	huma.Register(a.huma, op, func(ctx context.Context, in *I) (*answer[V], error) {
-		svc, _ := ctx.Value(serviceKey{}).(*service.Service)
-		view, err := call(svc, ctx, in)
-		if err != nil {
-			return nil, a.problemFor(ctx, err)
-		}
-		return &answer[V]{view}, nil
-	})
 }

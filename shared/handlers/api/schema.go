@@ -6,7 +6,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/providers"
 )
 
@@ -25,8 +24,12 @@ func schemas() huma.Registry {
 // listProviders makes the providers' names the enum of each schema that embeds wire.EndpointSettings.
 // The enum is both documented and enforced.
 func listProviders(registry huma.Registry) {
-	for _, t := range []reflect.Type{reflect.TypeFor[wire.EndpointRequest](), reflect.TypeFor[wire.Endpoint](), reflect.TypeFor[wire.Diagnosis]()} {
-		provider := registry.Schema(t, false, "").Properties["provider"]
+	for _, embedding := range []string{"EndpointRequest", "Endpoint", "Diagnosis"} {
+		schema, used := registry.Map()[embedding]
+		if !used {
+			continue
+		}
+		provider := schema.Properties["provider"]
 		for _, name := range providers.Names() {
 			provider.Enum = append(provider.Enum, name)
 		}
@@ -36,7 +39,10 @@ func listProviders(registry huma.Registry) {
 
 // allowFreeOrders makes an order's price optional in its schema. The service requires it of every order that is not free.
 func allowFreeOrders(registry huma.Registry) {
-	order := registry.Schema(reflect.TypeFor[wire.OrderRequest](), false, "")
+	order, used := registry.Map()["OrderRequest"]
+	if !used {
+		return
+	}
 	order.Required = []string{"grants"}
 	order.Description = "amount and currency are required unless the order is free."
 	order.PrecomputeMessages()

@@ -49,7 +49,7 @@ type process struct {
 // start adds a process, whose calls go by a transport.
 func (s *shop) start(transport http.RoundTripper) *process {
 	p := &process{t: s.t, transport: transport}
-	p.api = s.api.On(s.stack.Process(p))
+	p.api = api.New(s.stack.Process(p))
 	return p
 }
 
