@@ -206,6 +206,15 @@ func syncEventStatuses(tx *store.Tx, p *Payment) {
 	}
 }
 
+// prefetchUnfinishedEvents has the events that syncEventStatuses may change read together with whatever else is still missing.
+func prefetchUnfinishedEvents(tx *store.Tx, p *Payment) {
+	for _, listed := range keepLastOf(p.Events, eventsPerCommit) {
+		if listed.Status != "" {
+			tx.Prefetch(KindEvent.Key(listed.Event))
+		}
+	}
+}
+
 // eventStatus is the status that a payment's state implies for its events.
 func (p *Payment) eventStatus() EventStatus {
 	switch p.State {

@@ -22,6 +22,7 @@ func settle(tx *store.Tx, key store.Key, p *Payment) {
 	}
 	m := matchForSettling(tx, p)
 	if tx.Loading() {
+		prefetchUnfinishedEvents(tx, p)
 		return
 	}
 	attachToOrder(tx, key, p, m.order)
