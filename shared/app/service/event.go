@@ -46,8 +46,9 @@ func (s *Service) Events(ctx context.Context, f wire.EventFilter) (wire.Page[wir
 	if err := s.requireSupport(); err != nil {
 		return wire.Page[wire.Event]{}, err
 	}
-	from := func(ctx context.Context, r dynamo.Range) ([]dynamo.Entry, bool, error) {
-		return s.eventEntries(ctx, f.Status, r)
+	from, err := s.eventEntries(ctx, f.Status)
+	if err != nil {
+		return wire.Page[wire.Event]{}, err
 	}
 	return list(ctx, s, f.Window, from, func(tx *store.Tx, key store.Key) (wire.Event, bool) {
 		e, ok := showEvent(tx, key)
@@ -59,14 +60,14 @@ func (s *Service) Events(ctx context.Context, f wire.EventFilter) (wire.Page[wir
 
 // eventEntries pages through events of a status, or of any. Pending ones are in no
 // list, which saves two index writes on every payment, so they come from the due
-// index. That is read first, so an event that settles meanwhile is seen in one or both.
-func (s *Service) eventEntries(ctx context.Context, status ledger.EventStatus, r dynamo.Range) ([]dynamo.Entry, bool, error) {
+// index. That is read first and once, so an event that settles meanwhile is seen in one or both.
+func (s *Service) eventEntries(ctx context.Context, status ledger.EventStatus) (source, error) {
 	var pending []dynamo.Entry
 	if status == "" || status == ledger.EventPending || status == wire.Unapplied {
 		var err error
 		pending, err = s.unfinished(ctx, func(key store.Key) bool { return key.Kind() == ledger.KindEvent })
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 	}
 	var lists []store.List
@@ -75,9 +76,11 @@ func (s *Service) eventEntries(ctx context.Context, status ledger.EventStatus, r
 			lists = append(lists, ledger.EventsIn(listed))
 		}
 	}
-	listed, moreListed, err := s.stack.Table.Page(ctx, dynamo.Lists(lists...), r)
-	page, more := r.Cut(append(listed, pending...))
-	return page, more || moreListed, err
+	return func(ctx context.Context, r dynamo.Range) ([]dynamo.Entry, bool, error) {
+		listed, moreListed, err := s.stack.Table.Page(ctx, dynamo.Lists(lists...), r)
+		page, more := r.Cut(append(listed, pending...))
+		return page, more || moreListed, err
+	}, nil
 }
 
 // Event returns one event.
