@@ -43,6 +43,12 @@ type call struct {
 	replies chan reply
 }
 
+// branches reports whether the call's order against another worker's can matter to an order. No rule reads the notes of an endpoint's health.
+func (c *call) branches() bool {
+	isNote := len(c.keys) > 0 && strings.Contains(c.keys[0], "rejections#")
+	return c.op != send && c.op != getSecret && !isNote && !slices.Equal(c.keys, []string{modeKey})
+}
+
 type reply struct {
 	response *http.Response
 	err      error
@@ -74,7 +80,7 @@ func (f faultLayer) RoundTrip(r *http.Request) (*http.Response, error) {
 		c.op = publish
 	}
 	c.describe()
-	inv.park(&step{actor: inv.actor, name: c.text, call: c, branches: c.op != send && c.op != getSecret && !slices.Equal(c.keys, []string{modeKey}), run: c.happen})
+	inv.park(&step{actor: inv.actor, name: c.text, call: c, branches: c.branches(), run: c.happen})
 	select {
 	case got := <-c.replies:
 		return got.response, got.err
