@@ -27,13 +27,9 @@ type contender struct {
 
 func (b *bench) baselines() []table {
 	installed := b.install()
-	roots := b.output("", "node", "--print", `tls.rootCertificates.join("\n")`) + "\n"
 	t := table{{"Receiver", "Paidonce", "Node", "Python", "Against the better"}}
 	var calls table
-	for _, mode := range []struct {
-		name string
-		network
-	}{{"", network{}}, {", with TLS and delay", network{newAuthority(b.dir, []byte(roots)), callDelay}}} {
+	for _, mode := range b.networks() {
 		r := b.newOpenRig(mode.network)
 		all := r.contenders(installed)
 		r.raceCold(all)
@@ -67,18 +63,39 @@ func (r *rig) contenders(installed string) []*contender {
 		AttributeDefinitions: []types.AttributeDefinition{{AttributeName: new("id"), AttributeType: types.ScalarAttributeTypeS}},
 	}))
 	must(secretsmanager.NewFromConfig(r.cloud.Config()).CreateSecret(r.ctx, &secretsmanager.CreateSecretInput{Name: &name, SecretString: new(signingSecret)}))
-	env := r.lambdaEnv()
+	env := r.baselineEnv()
 	env["TABLE"], env["SECRET"], env["QUEUE"], env["PYTHONPATH"] = name, name, r.cloud.Resources[template.DeliveryQueue], installed
+	return []*contender{
+		{command: []string{filepath.Join(r.dir, "receiver")}, env: r.env("receiver")},
+		{command: r.node(filepath.Join(installed, "receiver.cjs")), env: env},
+		{command: []string{r.output("", "python3", "-c", "import sys; print(sys.executable)"), "-m", "awslambdaric", "receiver.handler"}, env: env},
+	}
+}
+
+func (r *rig) baselineEnv() map[string]string {
+	env := r.lambdaEnv()
 	env["AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED"] = "true"
 	if r.authority != nil {
 		// Node has the bundle's other roots built in.
 		env["NODE_EXTRA_CA_CERTS"], env["AWS_CA_BUNDLE"] = r.authority.root, r.authority.bundle
 	}
-	return []*contender{
-		{command: []string{filepath.Join(r.dir, "receiver")}, env: r.env("receiver")},
-		{command: []string{r.output("", "node", "--print", "process.execPath"), filepath.Join(installed, "bundle.cjs")}, env: env},
-		{command: []string{r.output("", "python3", "-c", "import sys; print(sys.executable)"), "-m", "awslambdaric", "receiver.handler"}, env: env},
-	}
+	return env
+}
+
+// networks are the two ways in which a comparison is run, by the words that tell their rows apart.
+func (b *bench) networks() []namedNetwork {
+	roots := b.output("", "node", "--print", `tls.rootCertificates.join("\n")`) + "\n"
+	return []namedNetwork{{"", network{}}, {", with TLS and delay", network{newAuthority(b.dir, []byte(roots)), callDelay}}}
+}
+
+type namedNetwork struct {
+	name string
+	network
+}
+
+// node is the command that runs a script, with no wrapper of a version manager in between.
+func (b *bench) node(script string) []string {
+	return []string{b.output("", "node", "--print", "process.execPath"), script}
 }
 
 // raceCold starts each contender in turn, over and over. The first round only fills the file cache.

@@ -36,7 +36,9 @@ func (s *stock) signIn() map[string]string {
 	return map[string]string{"cookie": cookie}
 }
 
-func (b *bench) console() []table {
+func (b *bench) console() []table { return []table{b.survey("Page", 5, pageProbes())} }
+
+func pageProbes() []probe {
 	var probes []probe
 	for _, page := range pages {
 		probes = append(probes, probe{name: "`" + page.address + "`", prepare: func(s *stock) func() {
@@ -45,5 +47,5 @@ func (b *bench) console() []table {
 			return func() { s.api.serve(event, http.StatusOK) }
 		}})
 	}
-	return []table{b.survey("Page", 5, probes)}
+	return probes
 }

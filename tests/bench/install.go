@@ -33,7 +33,7 @@ func (b *bench) install() string {
 	}
 	sum.Write([]byte(b.output("", "python3", "--version")))
 	dir := filepath.Join(must(os.UserCacheDir()), "paidonce-bench", fmt.Sprintf("%.8x", sum.Sum(nil)))
-	done := filepath.Join(dir, "bundle.cjs")
+	done := filepath.Join(dir, "receiver.cjs")
 	if _, err := os.Stat(done); err != nil {
 		check(os.RemoveAll(dir))
 		check(os.CopyFS(dir, sources))

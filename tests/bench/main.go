@@ -1,4 +1,4 @@
-// Command bench measures the built functions' speed and cost, and prints the tables of docs/performance.md.
+// Command bench measures the built functions' speed and cost, and prints the tables of docs/performance.md and more.
 //
 //	go run ./tests/bench [-only baselines,cost] [-quick] [-write]
 package main
@@ -34,24 +34,31 @@ type section struct {
 	run  func(*bench) []table
 }
 
-var sections = []section{
+// documented are the sections that have their place in the document.
+var documented = []section{
 	{"machine", (*bench).machine},
 	{"baselines", (*bench).baselines},
 	{"profile", (*bench).profile},
-	{"starts", (*bench).starts},
+	{"check", (*bench).firstCheck},
 	{"calls", (*bench).calls},
 	{"cost", (*bench).cost},
 	{"idle", (*bench).idle},
-	{"bodies", (*bench).bodies},
 	{"contention", (*bench).contention},
 	{"partitions", (*bench).partitions},
 	{"growth", (*bench).growth},
 	{"credits", (*bench).credits},
 	{"debits", (*bench).debits},
+	{"reads", (*bench).reads},
+}
+
+// sections are those, and the ones that are only printed.
+var sections = slices.Concat(documented, []section{
+	{"starts", (*bench).starts},
+	{"bodies", (*bench).bodies},
 	{"routes", (*bench).routes},
 	{"console", (*bench).console},
 	{"commands", (*bench).commands},
-}
+})
 
 func main() {
 	var names []string
@@ -83,14 +90,14 @@ func run(chosen []string, quick, write bool) {
 		}
 	}()
 	check(runtimeapi.Build(ctx, b.dir, "receiver", "consumer", "dispatcher", "sweeper", "api"))
-	for _, s := range sections {
+	for i, s := range sections {
 		if !slices.Contains(chosen, s.name) {
 			continue
 		}
 		start := time.Now()
 		text := markdown(s.run(b))
 		fmt.Printf("## %s (%s)\n\n%s\n", s.name, time.Since(start).Round(time.Second), text)
-		if write {
+		if write && i < len(documented) {
 			check(os.WriteFile(document, []byte(replaceSection(string(must(os.ReadFile(document))), s.name, text)), 0o644))
 		}
 	}

@@ -45,13 +45,25 @@ func TestTheBuiltFunctionsKeepTheirCounts(t *testing.T) {
 		}
 	})
 
-	promise("at most four calls from queue to grant", func(t *testing.T, r *rig) {
+	promise("at most four calls from queue to grant, and five for a sale from the catalog", func(t *testing.T, r *rig) {
 		t.Helper()
 		receiver, consumer := r.warmed()
 		for _, name := range providers.Names() {
 			if _, calls := r.grant(receiver, consumer, newSale(name, threeGrants)); len(calls) > 4 {
 				t.Errorf("%s: %v", name, calls.operations())
 			}
+		}
+		for _, name := range catalogProviders {
+			if sale, renewal := r.sellFromCatalog(receiver, consumer, name); len(sale) > 5 || len(renewal) > 4 {
+				t.Errorf("%s: %v, and %v for a renewal", name, sale.operations(), renewal.operations())
+			}
+		}
+	})
+
+	promise("two calls for the first check of a new process", func(t *testing.T, r *rig) {
+		t.Helper()
+		if _, calls := r.newUser().coldCheck(r.apiContender()); len(calls) != 2 {
+			t.Errorf("it made the calls %v", calls.operations())
 		}
 	})
 
@@ -104,7 +116,7 @@ func TestTheBuiltFunctionsKeepTheirCounts(t *testing.T) {
 func TestTheDocumentHasAPlaceForEverySection(t *testing.T) {
 	t.Parallel()
 	doc := string(must(os.ReadFile("../../" + document)))
-	for _, s := range sections {
+	for _, s := range documented {
 		once := replaceSection(doc, s.name, "new table\n")
 		if !strings.Contains(once, "new table") || replaceSection(once, s.name, "new table\n") != once {
 			t.Errorf("the section %s is not replaced in place", s.name)

@@ -1,10 +1,10 @@
 // The usual Stripe receiver in Node: a cached secret, an HMAC check, and Powertools idempotency around an SQS send.
 import { createHmac, timingSafeEqual } from "node:crypto";
-import { Agent, request } from "node:http";
 import { IdempotencyConfig, makeIdempotent } from "@aws-lambda-powertools/idempotency";
 import { DynamoDBPersistenceLayer } from "@aws-lambda-powertools/idempotency/dynamodb";
 import { getSecret } from "@aws-lambda-powertools/parameters/secrets";
 import { SendMessageCommand, SQSClient } from "@aws-sdk/client-sqs";
+import { serve } from "./runtime.mjs";
 
 const sqs = new SQSClient({ useQueueUrlAsEndpoint: false });
 const config = new IdempotencyConfig({ expiresAfterSeconds: 3 * 24 * 3600 });
@@ -32,26 +32,4 @@ async function handler(event, context) {
   return { statusCode: 200 };
 }
 
-// The least that a runtime can do. It stands in for the managed runtime's client, which loads more.
-const agent = new Agent({ keepAlive: true });
-const runtime = (method, path, body) =>
-  new Promise((resolve, reject) => {
-    const url = `http://${process.env.AWS_LAMBDA_RUNTIME_API}/2018-06-01/runtime/invocation/${path}`;
-    request(url, { method, agent }, (response) => {
-      const chunks = [];
-      response.on("data", (chunk) => chunks.push(chunk));
-      response.on("end", () => resolve({ headers: response.headers, body: Buffer.concat(chunks) }));
-    })
-      .on("error", reject)
-      .end(body);
-  });
-
-(async () => {
-  for (;;) {
-    const { headers, body } = await runtime("GET", "next");
-    const context = { getRemainingTimeInMillis: () => headers["lambda-runtime-deadline-ms"] - Date.now() };
-    process.env._X_AMZN_TRACE_ID = headers["lambda-runtime-trace-id"];
-    const answer = await handler(JSON.parse(body), context);
-    await runtime("POST", `${headers["lambda-runtime-aws-request-id"]}/response`, JSON.stringify(answer));
-  }
-})();
+serve(handler);
