@@ -151,3 +151,21 @@ func TestErasureFindsABuyerWhosePaymentWasAcceptedByHand(t *testing.T) {
 		t.Errorf("the payment is %s", shown)
 	}
 }
+
+func TestAMistakenAcceptanceErasesNobodyElse(t *testing.T) {
+	t.Parallel()
+	s := start(t, local.Options{}, "stripe")
+	s.sell("1", "stripe", "")
+	for _, payment := range []string{"pi_before", "pi_after", "pi_other"} {
+		s.send("stripe --link plink_new --email mia@example.com --payment " + payment)
+	}
+	s.ok("payments move stripe pi_before --order 1 --note mistyped")
+	s.ok("customers erase user-1 --yes")
+	s.ok("payments move stripe pi_after --order 1 --note mistyped --dry-run", "The customer of order 1 was erased.")
+	s.ok("payments move stripe pi_after --order 1 --note mistyped")
+	for payment, want := range map[string]string{"pi_before": "", "pi_after": "mia@example.com", "pi_other": "mia@example.com"} {
+		scenario.Want(t, "the address of "+payment, read[wire.Payment](s, "payments show stripe "+payment).Email, want)
+	}
+	s.ok("products put book --amount 49.00 --currency USD --credits 5 --link stripe=plink_new")
+	s.ok("payments reopen stripe pi_after --note wrong --dry-run", "Customer mia@example.com", "new, becomes fulfilled")
+}

@@ -109,10 +109,15 @@ func (c comparison) orderEffect(id string, subject store.Key) wire.OrderEffect {
 	now := c.before.Now
 	was := peekOrder(c.before, id)
 	o := peekOrder(c.after, id)
-	terms := was.HoldingAt(now).Terms
+	shown, status := was, statusAt(was, now)
+	if was.ID == "" {
+		// The decision lets the payment make a sale from the catalog.
+		shown, status = o, "new"
+	}
+	terms := shown.HoldingAt(now).Terms
 	effect := wire.OrderEffect{
-		ID: id, Customer: was.Customer, Email: was.Email, Price: wire.Price{Amount: terms.Amount, Currency: terms.Currency},
-		Status: statusAt(was, now), NewStatus: statusAt(o, now), Credits: c.creditsFrom(id),
+		ID: id, Customer: shown.Customer, Email: shown.Email, Price: wire.Price{Amount: terms.Amount, Currency: terms.Currency},
+		Status: status, NewStatus: statusAt(o, now), Credits: c.creditsFrom(id),
 	}
 	given := accessInWords(accessBeyond(o, was, now))
 	taken := accessInWords(accessBeyond(was, o, now))

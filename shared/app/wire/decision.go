@@ -58,7 +58,7 @@ type OrderEffect struct {
 	Customer string `json:"customer,omitempty"`
 	Email    string `json:"email,omitempty"`
 	Price
-	Status    string   `json:"status" enum:"open,fulfilled,expired,revoked,cancelled" doc:"Its status now. A fulfilled subscription whose access has run out is expired."`
+	Status    string   `json:"status" enum:"new,open,fulfilled,expired,revoked,cancelled" doc:"Its status now. A sale that the decision would make is new, and a fulfilled subscription whose access has run out is expired."`
 	NewStatus string   `json:"new_status" enum:"open,fulfilled,expired,revoked,cancelled"`
 	Credits   int64    `json:"credits" doc:"What its customer's balance would gain from it. It is negative if credits would be taken back."`
 	Changes   []string `json:"changes" nullable:"false" doc:"What would be given, taken back and told, as sentences for a person."`

@@ -85,6 +85,17 @@ func (o *Order) supersedeFulfillment(payment store.Key) {
 	o.PaidBy = payment
 }
 
+// syncRevocation has a revocation that a payment lifted hold again once nothing upholds the order, and give way whenever that payment is paid.
+func (o *Order) syncRevocation(key store.Key, paid bool) {
+	switch {
+	case o.Superseded.Override != Revoked:
+	case paid && o.Superseded.Payment == key:
+		o.OperatorOverride = ""
+	case !o.isPaidFor():
+		o.OperatorOverride = Revoked
+	}
+}
+
 // withdrawAcceptance undoes all that accepting a payment by hand did to its order, but for the allocation itself.
 func withdrawAcceptance(tx *store.Tx, key store.Key, p *Payment) {
 	if p.Order == "" {
@@ -100,7 +111,7 @@ func withdrawAcceptance(tx *store.Tx, key store.Key, p *Payment) {
 	}
 	if p.ByHand && wasLinkedBy(tx, o, key, p) {
 		unlinkSubscription(tx, o, p.Scope, p.Facts.Subscription)
-		leaveRenewalsBehind(tx, key, p, o)
+		releaseRenewals(tx, key, p, o)
 	}
 	if p.ByHand && o.Recurrence == nil {
 		p.Fixed = false
@@ -121,11 +132,16 @@ func wasLinkedBy(tx *store.Tx, o *Order, key store.Key, p *Payment) bool {
 	return first < 0 || o.Payments[first].Key == key
 }
 
-// leaveRenewalsBehind marks the payments that followed one to an order through its subscription.
-func leaveRenewalsBehind(tx *store.Tx, key store.Key, first *Payment, o *Order) {
+// releaseRenewals deals with the payments that followed one to an order through its subscription.
+// Those that were accepted stay until an operator moves them, and the others look for their order again.
+func releaseRenewals(tx *store.Tx, key store.Key, first *Payment, o *Order) {
 	for _, listed := range o.Payments {
-		if p := store.Get[Payment](tx, listed.Key); listed.Key != key && p.Allocated && p.Facts.Subscription == first.Facts.Subscription {
+		switch p := store.Get[Payment](tx, listed.Key); {
+		case listed.Key == key || p.Facts.Subscription != first.Facts.Subscription:
+		case p.Allocated:
 			p.LeftBehind = true
+		default:
+			p.markDue()
 		}
 	}
 }

@@ -67,6 +67,7 @@ func syncAllocation(tx *store.Tx, key store.Key, p *Payment, o *Order, b purchas
 		linkSubscription(tx, o, p.Scope, p.Facts.Subscription)
 	}
 	setCounting(tx, key, p, o, counts)
+	o.syncRevocation(key, paid)
 	if o.Recurrence == nil {
 		bookCart(p, o, b)
 	}

@@ -130,6 +130,9 @@ func (p *Payment) checkAction(action Action) error {
 }
 
 func (p *Payment) alreadyPays() error {
+	if p.Facts.Subscription != "" {
+		return refusal.Conflict.Errorf("order", "payment %s already pays order %s; if an operator gave its subscription to that order, first move or reopen the payment that they accepted", p.ID, p.Order)
+	}
 	return refusal.Conflict.Errorf("order", "payment %s already pays order %s", p.ID, p.Order)
 }
 

@@ -236,6 +236,46 @@ func TestARefundAsksAboutWhatAnOperatorGaveForItsPayment(t *testing.T) {
 	}
 }
 
+func TestARevocationHoldsAgainWhenThePaymentThatLiftedItGoesBack(t *testing.T) {
+	t.Parallel()
+	w := sold(t)
+	w.do(revokeByHand)
+	w.state(refund("p1", "re", event.Returned, "49", 1))
+	w.stray(paid("p2", "lost"))
+	w.do(w.decide(ledger.UnknownOrder, ledger.Fulfill, "o"))
+	w.state(refund("p2", "re", event.Returned, "49", 1))
+	w.state(paid("p3", "r"))
+	w.expect("[revoked] payments=3 credits=0 licenses=0 access=[] reviews=[order_cancelled]")
+	w.do(w.decide(ledger.OrderCancelled, ledger.MarkRefunded, ""))
+
+	w.state(refund("p2", "re", event.Kept, "49", 2))
+	expectEqual(w, "the order once that refund has failed", w.order().Status, ledger.Fulfilled)
+	w.state(refund("p2", "again", event.Returned, "49", 3))
+	w.do(revokeByHand)
+	w.state(refund("p2", "again", event.Kept, "49", 4))
+	expectEqual(w, "the order after a newer revocation", w.order().Status, ledger.Revoked)
+}
+
+func TestAHeldRenewalFollowsItsSubscription(t *testing.T) {
+	t.Parallel()
+	w := mislinked(t, period(1, "49"))
+	w.do(revokeByHand)
+	w.state(period(2, "49"))
+	w.expectReviews(ledger.OrderCancelled)
+	w.do(w.correct("m1", ledger.Move, "x"))
+	w.expectCredits(0, 200)
+	w.expectReviews()
+}
+
+func TestAPaymentIsComparedWithThePlanOfItsOwnPeriod(t *testing.T) {
+	t.Parallel()
+	w := subscribed(t, "stripe")
+	w.state(edited(period(1, "49"), func(p *event.Payment) { p.Subscription = "another" }))
+	o := w.order()
+	o.Plans = []ledger.Terms{{Amount: "99.00", Currency: "USD", Recurrence: o.Recurrence, From: on(10)}}
+	expectEqual(w, "the warnings", ledger.WarningsBeforeAccepting(w.payment("m1"), o, on(20)), nil)
+}
+
 func TestAPaymentThatWasAcceptedByHandStillKnowsItsBuyer(t *testing.T) {
 	t.Parallel()
 	w := registered(t)

@@ -18,6 +18,8 @@ type Lead struct {
 	Owner string
 	// Theirs means that the item is known to be the person's own. Any other item is judged by what it holds.
 	Theirs bool
+	// Order is one of the person's. A payment is theirs if it is still on that order.
+	Order string
 }
 
 // LeadTo makes the lead for a key that was found in the owner index.
@@ -47,7 +49,7 @@ func Erase(tx *store.Tx, e *Erasure, lead Lead) []Lead {
 	case KindPayment:
 		return erasePayment(tx, e, lead)
 	case KindWaiters:
-		return store.Peek[WaiterPage](tx, lead.Key).leads()
+		return store.Peek[WaiterPage](tx, lead.Key).leads(lead.Order)
 	case KindReview:
 		return eraseReview(tx, e, lead)
 	case KindEvent:
@@ -176,7 +178,7 @@ func leadsFrom(tx *store.Tx, e *Erasure, o *Order) []Lead {
 			keys = append(keys, DeliveryKey(o.ID, destination, n+1))
 		}
 	}
-	leads := append(theirs(keys...), o.Unlisted.leads()...)
+	leads := append(theirs(keys...), o.Unlisted.leads(o.ID)...)
 	if len(o.Reviews) == maxListed {
 		leads = append(leads, Lead{Owner: reviewsOf(o.ID)})
 	}
@@ -189,11 +191,15 @@ func leadsFrom(tx *store.Tx, e *Erasure, o *Order) []Lead {
 }
 
 // leads is for the list of the payments that a person's order no longer lists.
-func (list waitList) leads() []Lead {
-	if list.Older == "" {
-		return theirs(list.Payments...)
+func (list waitList) leads(order string) []Lead {
+	var leads []Lead
+	for _, key := range list.Payments {
+		leads = append(leads, Lead{Key: key, Order: order})
 	}
-	return append(theirs(list.Payments...), theirs(list.Older)...)
+	if list.Older != "" {
+		leads = append(leads, Lead{Key: list.Older, Order: order})
+	}
+	return leads
 }
 
 func theirs(keys ...store.Key) []Lead {
@@ -216,13 +222,15 @@ func (w *Work) reviewKeys() []store.Key {
 func erasePayment(tx *store.Tx, e *Erasure, lead Lead) []Lead {
 	p := store.Peek[Payment](tx, lead.Key)
 	if p.SameAs != "" {
-		return []Lead{{Key: p.SameAs, Theirs: lead.Theirs}}
+		lead.Key = p.SameAs
+		return []Lead{lead}
 	}
 	if e.Person.isProviderCustomer(p.Facts.ProviderCustomer) && p.firstHeardOf() <= e.Asked {
 		p.Facts.ProviderCustomer = ""
 	}
 	theirsBefore := slices.Contains(e.Person.customers(), KindCustomer.Key(p.ErasedBuyer))
-	isTheirs := lead.Theirs || theirsBefore || isPaidBy(tx, e.Person, p.Facts)
+	namesThem := theirsBefore || isPaidBy(tx, e.Person, p.Facts)
+	isTheirs := namesThem || lead.Theirs || lead.Order != "" && lead.Order == p.Order
 	e.eraseNotes(p.History, isTheirs)
 	if !isTheirs {
 		return nil
@@ -230,8 +238,11 @@ func erasePayment(tx *store.Tx, e *Erasure, lead Lead) []Lead {
 	if !p.Allocated && p.firstHeardOf() > e.Asked {
 		return nil
 	}
-	eraseAddressToo(tx, e, p.Facts.Email)
-	eraseProviderCustomer(tx, e, &p.Facts)
+	// An operator may have put a stranger's payment on the person's order, so its details lead no further.
+	if namesThem || !p.ByHand {
+		eraseAddressToo(tx, e, p.Facts.Email)
+		eraseProviderCustomer(tx, e, &p.Facts)
+	}
 	if p.mayNeedBuyer() {
 		p.Erased = true
 		dropBuyerDetails(tx, lead.Key, p)

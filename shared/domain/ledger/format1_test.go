@@ -67,3 +67,18 @@ func TestASubscriptionThatFormat1GaveToTheWrongOrderCanBeMoved(t *testing.T) {
 	w.expectCredits(0, 200)
 	expectEqual(w, "the wrong order", w.order().Status, ledger.Revoked)
 }
+
+func TestFormat1RemembersWhichPaymentLiftedARevocation(t *testing.T) {
+	t.Parallel()
+	const lifted = `{"at":1,"what":"revoked","by":"ops"},{"at":2,"what":"reopened","by":"ops"},{"at":2,"what":"fulfilled","why":"payment p2 was accepted"}`
+	for history, want := range map[string]ledger.Superseded{
+		lifted: {Override: ledger.Revoked, Payment: "payment#s#p2"},
+		lifted + `,{"at":3,"what":"revoked","by":"ops"}`:                                         {},
+		`{"at":2,"what":"reopened","by":"ops"},{"at":2,"what":"fulfilled","by":"ops"}`:           {},
+		`{"at":2,"what":"reopened"},{"at":3,"what":"fulfilled","why":"payment p2 was accepted"}`: {},
+	} {
+		w := newWorld(t, "stripe")
+		w.storeFormat1("order#o", `{"id":"o","payments":[{"key":"payment#s#p1"},{"key":"payment#s#p2"}],"history":[`+history+`]}`)
+		expectEqual(w, history, w.order().Superseded, want)
+	}
+}

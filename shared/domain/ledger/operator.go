@@ -154,6 +154,7 @@ func RevokeOrder(tx *store.Tx, id string, by Operator) error {
 }
 
 func revokeOrder(tx *store.Tx, o *Order, by Operator) error {
+	o.Superseded = Superseded{}
 	switch {
 	case o.OperatorOverride == Revoked:
 		return nil
@@ -163,7 +164,6 @@ func revokeOrder(tx *store.Tx, o *Order, by Operator) error {
 		addHistory(tx, o, KeptRevoked, by.Note, by.Name)
 	}
 	o.OperatorOverride = Revoked
-	o.Superseded = Superseded{}
 	if o.PaidBy == paidByOperator {
 		o.PaidBy = ""
 	}

@@ -234,15 +234,14 @@ func (p *Payment) mayNeedBuyer() bool { return !p.Allocated || p.ByHand }
 
 // dropBuyerDetails removes the buyer's name and address once the rules no longer need them, and until then keeps them findable.
 func dropBuyerDetails(tx *store.Tx, key store.Key, p *Payment) {
-	if p.Allocated && store.Peek[Order](tx, KindOrder.Key(p.Order)).Erased {
-		p.Facts.ProviderCustomer = ""
-		p.Erased = p.Erased || p.ByHand
-	}
 	switch {
 	case !p.mayNeedBuyer():
 		p.Facts.Customer = ""
 		p.Facts.Named = ""
 		p.Facts.Email = ""
+		if p.Facts.ProviderCustomer != "" && store.Peek[Order](tx, KindOrder.Key(p.Order)).Erased {
+			p.Facts.ProviderCustomer = ""
+		}
 	case p.Erased:
 		hideBuyer(tx, p)
 	default:

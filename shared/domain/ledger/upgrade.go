@@ -35,6 +35,7 @@ func (o *Order) UpgradeFormat1(doc []byte) error {
 		o.Owned = o.entitlements()
 	}
 	o.EarlyCredits = o.creditsGivenHere()
+	o.upgradeLiftedRevocation()
 	if o.Product != "" {
 		o.upgradeSale()
 	}
@@ -50,6 +51,23 @@ type orderInFormat1 struct {
 	Payments []struct {
 		Trial bool `json:"trial"`
 	} `json:"payments"`
+}
+
+// upgradeLiftedRevocation finds the payment, if any, whose acceptance by hand was the last thing to reopen the order.
+func (o *Order) upgradeLiftedRevocation() {
+	for i, entry := range o.History {
+		if entry.What == Reopened || entry.What == string(Revoked) && entry.By != "" || entry.What == KeptRevoked {
+			o.Superseded = Superseded{}
+		}
+		if i == 0 || o.History[i-1].What != Reopened || o.History[i-1].At != entry.At {
+			continue
+		}
+		for _, listed := range o.Payments {
+			if _, id, _ := strings.Cut(listed.Key.Name(), "#"); entry.Why == "payment "+id+" was accepted" {
+				o.Superseded = Superseded{Override: Revoked, Payment: listed.Key}
+			}
+		}
+	}
 }
 
 func (o *Order) upgradeSale() {

@@ -45,6 +45,9 @@ func WarningsBeforeAccepting(p *Payment, o *Order, now event.Time) []string {
 	if o.Recurrence == nil && o.CountingPayments > 0 && !p.isOn(o) {
 		warnings = append(warnings, "Another payment has already paid order "+o.ID+", so this one will be extra.")
 	}
+	if o.Erased && p.Order != o.ID {
+		warnings = append(warnings, "The customer of order "+o.ID+" was erased.")
+	}
 	if o.isPaidBesides(p, now) {
 		warnings = append(warnings, "Order "+o.ID+" is a subscription that is paid for already, and this payment is not one of its renewals.")
 	}
@@ -88,9 +91,12 @@ func (o *Order) closureWarnings() []string {
 
 func (p *Payment) priceWarnings(o *Order, now event.Time) []string {
 	terms := o.HoldingAt(now).Terms
+	if len(o.Plans) > 0 {
+		terms = o.TermsAt(cmp.Or(p.Facts.PeriodStart, p.Date()))
+	}
 	price := fmt.Sprintf("the price of order %s is %s %s.", o.ID, terms.Amount, terms.Currency)
 	switch {
-	case !terms.Amount.Known():
+	case !terms.Amount.Known() || o.Recurrence != nil && len(p.Facts.LinesOf(event.Proration)) > 0:
 		return nil
 	case !p.Facts.Price().Known():
 		return []string{"The provider has not said what the payment was for, and " + price}
@@ -120,13 +126,16 @@ func (p *Payment) otherBuyerThan(o *Order) string {
 
 // WarningsAfter is about what a decision on a payment leaves behind on an order, given that order before and after it.
 func WarningsAfter(was, o *Order) []string {
+	isLeftBehind := func(listed OrderPayment) bool {
+		return listed.Counts && was.subscriptionOf(listed.Subscription).ID != "" && o.subscriptionOf(listed.Subscription).ID == ""
+	}
 	switch {
 	case o.CountingPayments == 0:
 		return nil
 	case o.Status == Revoked && was.Status != Revoked:
 		return []string{"Order " + o.ID + " is revoked again, as an operator had decided, and another payment stays accepted for it."}
-	case len(o.Subscriptions) < len(was.Subscriptions):
-		return []string{"The subscription leaves order " + o.ID + ", whose other payments stay. Move any that the same subscription billed."}
+	case slices.ContainsFunc(o.Payments, isLeftBehind):
+		return []string{"The subscription leaves order " + o.ID + ", and its other payments stay there until you move them."}
 	}
 	return nil
 }
