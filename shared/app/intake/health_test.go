@@ -237,6 +237,18 @@ func TestAnUnusableEventProvesTheSecretAndIsATroubleUntilAGoodOne(t *testing.T) 
 	})
 }
 
+func TestAnIgnoredEventDoesNotHideTheGoodOneAfterATrouble(t *testing.T) {
+	t.Parallel()
+	inShop(t, func(s *shop) {
+		s.pay("quiet")
+		s.post("quiet", secret, []byte("cut short"))
+		s.post("quiet", secret, []byte(`{"id":"evt_other","type":"customer.created","livemode":true,"created":1,"data":{"object":{}}}`))
+		s.expect("after an event that means nothing", wire.EndpointToCheck)
+		s.pay("quiet")
+		s.expect("after a good event", wire.EndpointReceiving)
+	})
+}
+
 func TestNeitherSalesNorForgeriesCauseAWriteEach(t *testing.T) {
 	t.Parallel()
 	inShop(t, func(s *shop) {

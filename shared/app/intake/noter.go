@@ -26,7 +26,7 @@ const (
 // The zero Noter is ready. Only known endpoints get here, so it stays small.
 type Noter struct {
 	mu sync.Mutex
-	// last has the outcome of each endpoint's latest note.
+	// last has the outcome of each endpoint's latest note, or of a trouble that outlasts it.
 	last    map[string]Outcome
 	periods map[topic]period
 	// unwritten are the notes that the next Flush writes.
@@ -66,8 +66,16 @@ func (n *Noter) Add(note Note) {
 		return
 	}
 	n.periods[t] = p
-	n.last[note.Endpoint] = note.Outcome
+	if !outlasts(n.last[note.Endpoint], note.Outcome) {
+		n.last[note.Endpoint] = note.Outcome
+	}
 	n.unwritten[t] = note
+}
+
+// outlasts reports whether an event that could not be used still counts after a later outcome. An ignored or repeated event proves only the secret.
+func outlasts(earlier, later Outcome) bool {
+	wasUnusable := earlier != "" && earlier.IsTrouble() && !earlier.IsRefusal()
+	return wasUnusable && (later == Ignored || later == Duplicate)
 }
 
 // LastWasTrouble reports whether this process's latest note about an endpoint was of a trouble.
