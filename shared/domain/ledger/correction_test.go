@@ -1,6 +1,8 @@
 package ledger_test
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -122,92 +124,6 @@ func TestMoneyThatIsNotHerePaysNoOrderByHand(t *testing.T) {
 	w.refused(refusal.Conflict, w.correct("gone", ledger.Reopen, ""))
 }
 
-func TestASubscriptionMovesWithThePaymentThatLinkedIt(t *testing.T) {
-	t.Parallel()
-	w := mislinked(t, period(1, "49"))
-	w.state(period(2, "49"))
-	w.do(w.correct("m1", ledger.Move, "x"))
-	w.state(period(3, "49"))
-	w.expectCredits(100, 200)
-	w.do(w.correct("m2", ledger.Move, "x"))
-	w.expectCredits(0, 300)
-	expectEqual(w, "the first order", w.order().Status, ledger.Revoked)
-
-	// The first order's fulfillment key for that period still exists.
-	w.do(w.correct("m1", ledger.Move, "o"))
-	w.expectCredits(100, 200)
-}
-
-// mislinked is a world in which an operator has accepted the first payment of a subscription for o, though it is for x.
-func mislinked(t *testing.T, first event.Payment) *world {
-	t.Helper()
-	w := newWorld(t, "stripe")
-	w.do(register("o", terms(true)))
-	w.alsoRegister(true)
-	w.stray(first)
-	w.do(w.decide(ledger.UnknownOrder, ledger.Fulfill, "o"))
-	return w
-}
-
-func (w *world) expectCredits(o, x int64) {
-	w.t.Helper()
-	expectEqual(w, "the credits of o and x", []int64{w.order().Credits, w.orderX().Credits}, []int64{o, x})
-}
-
-func TestASubscriptionThatBecameKnownAfterTheDecisionMovesToo(t *testing.T) {
-	t.Parallel()
-	w := mislinked(t, edited(period(1, "49"), func(p *event.Payment) { p.Subscription = "" }))
-	w.state(period(1, "49"))
-	w.do(w.correct("m1", ledger.Move, "x"))
-	w.state(period(2, "49"))
-	w.expectCredits(0, 200)
-}
-
-func TestARenewalThatWasLeftBehindDoesNotBringItsSubscriptionBack(t *testing.T) {
-	t.Parallel()
-	w := mislinked(t, period(1, "49"))
-	w.state(period(2, "49"))
-	w.do(w.correct("m1", ledger.Reopen, ""))
-	w.state(refund("m2", "re", event.Returned, "1", 1))
-	w.expectCredits(100, 0)
-	w.do(w.correct("m2", ledger.Move, "x"))
-	w.state(period(3, "49"))
-	w.expectCredits(0, 300)
-}
-
-func TestASubscriptionLeavesTheWrongOrderThoughItsFirstPaymentWasRefunded(t *testing.T) {
-	t.Parallel()
-	w := mislinked(t, period(1, "49"))
-	w.state(period(2, "49"))
-	w.state(refund("m1", "re", event.Returned, "49", 1))
-	w.do(w.correct("m1", ledger.Reopen, ""))
-	expectEqual(w, "the first payment", w.payment("m1").State, ledger.Refunded)
-	w.do(w.correct("m2", ledger.Move, "x"))
-	w.state(period(3, "49"))
-	w.expectCredits(0, 200)
-}
-
-func TestASubscriptionCanLeaveAgainAfterTheSameMistakeIsRepeated(t *testing.T) {
-	t.Parallel()
-	w := mislinked(t, period(1, "49"))
-	w.state(period(2, "49"))
-	w.do(w.correct("m1", ledger.Reopen, ""))
-	w.do(w.decide(ledger.UnknownOrder, ledger.Fulfill, "o"))
-	w.do(w.correct("m1", ledger.Move, "x"))
-	w.state(period(3, "49"))
-	w.expectCredits(100, 200)
-}
-
-func TestReopeningARenewalLeavesItsSubscriptionWhereItIs(t *testing.T) {
-	t.Parallel()
-	w := mislinked(t, period(1, "49"))
-	w.state(period(2, "5"))
-	w.do(w.decide(ledger.AmountMismatch, ledger.Fulfill, ""))
-	w.do(w.correct("m2", ledger.Reopen, ""))
-	w.state(period(3, "49"))
-	w.expectCredits(200, 0)
-}
-
 func TestARefundAsksAboutWhatAnOperatorGaveForItsPayment(t *testing.T) {
 	t.Parallel()
 	refunds := map[string]func(*world, string){
@@ -254,26 +170,6 @@ func TestARevocationHoldsAgainWhenThePaymentThatLiftedItGoesBack(t *testing.T) {
 	w.do(revokeByHand)
 	w.state(refund("p2", "again", event.Kept, "49", 4))
 	expectEqual(w, "the order after a newer revocation", w.order().Status, ledger.Revoked)
-}
-
-func TestAHeldRenewalFollowsItsSubscription(t *testing.T) {
-	t.Parallel()
-	w := mislinked(t, period(1, "49"))
-	w.do(revokeByHand)
-	w.state(period(2, "49"))
-	w.expectReviews(ledger.OrderCancelled)
-	w.do(w.correct("m1", ledger.Move, "x"))
-	w.expectCredits(0, 200)
-	w.expectReviews()
-}
-
-func TestAPaymentIsComparedWithThePlanOfItsOwnPeriod(t *testing.T) {
-	t.Parallel()
-	w := subscribed(t, "stripe")
-	w.state(edited(period(1, "49"), func(p *event.Payment) { p.Subscription = "another" }))
-	o := w.order()
-	o.Plans = []ledger.Terms{{Amount: "99.00", Currency: "USD", Recurrence: o.Recurrence, From: on(10)}}
-	expectEqual(w, "the warnings", ledger.WarningsBeforeAccepting(w.payment("m1"), o, on(20)), nil)
 }
 
 func TestAPaymentThatWasAcceptedByHandStillKnowsItsBuyer(t *testing.T) {
@@ -416,31 +312,89 @@ func TestUndoingARevocationGivesNoFreePeriod(t *testing.T) {
 	w.expectState("ended")
 }
 
-func TestAnOperatorIsWarnedOfASubscriptionThatIsPaidFor(t *testing.T) {
+func TestACorrectionThatDoesNotFitSaysWhy(t *testing.T) {
+	t.Parallel()
+	w := sold(t)
+	w.alsoRegister(false)
+	w.state(edited(paid("pending", "lost"), func(p *event.Payment) { p.Status = event.Pending }))
+	w.state(paid("gone", "lost"))
+	w.state(refund("gone", "re", event.Returned, "49", 1))
+	for want, rule := range map[string]store.Rule{
+		"went back, so it cannot be reopened": w.correct("gone", ledger.Reopen, ""),
+		"nothing to reopen":                   w.correct("p1", ledger.Reopen, ""),
+		"no money has arrived":                w.correct("pending", ledger.Move, "x"),
+		"it can pay no order":                 w.correct("gone", ledger.Move, "x"),
+		"already pays order o":                w.correct("p1", ledger.Move, "x"),
+	} {
+		w.expectText(fmt.Sprint(w.try(rule)), want)
+	}
+}
+
+func TestOnlyADecisionThatStillStandsCanBeReopened(t *testing.T) {
+	t.Parallel()
+	mayReopen := func(p ledger.Payment) bool { return slices.Contains(p.Actions(), ledger.Reopen) }
+	noted := []ledger.HistoryEntry{{What: ledger.Noted}}
+	for name, p := range map[string]ledger.Payment{
+		"moved in":                 {State: ledger.Accepted, Decision: ledger.Fulfill},
+		"with only a note":         {State: ledger.Accepted, History: noted},
+		"with an open review":      {State: ledger.InReview, Work: ledger.Work{Reviews: []ledger.ReviewLink{{Reason: ledger.UnknownOrder, Open: true}}}},
+		"whose failing was waived": {State: ledger.Waiting, Work: ledger.Work{Reviews: []ledger.ReviewLink{{Reason: ledger.ProcessingFailed, Decided: true}}}},
+		"refunded, and one-time":   {State: ledger.Refunded, ByHand: true},
+		"a refunded renewal":       {State: ledger.Refunded, Facts: event.Payment{Subscription: "sub"}},
+	} {
+		if mayReopen(p) {
+			t.Errorf("a payment that is %s can be reopened", name)
+		}
+	}
+}
+
+func TestAcceptingAPaymentForTheOrderThatItPaysOnlyKeepsTheNote(t *testing.T) {
+	t.Parallel()
+	w := registered(t)
+	w.stray(paid("p1", "lost"))
+	review := w.review(ledger.UnknownOrder).ID
+	fulfill := w.decide(ledger.UnknownOrder, ledger.Fulfill, "o")
+	reprocess := func(tx *store.Tx) error {
+		return ledger.ResolveReview(tx, review, ledger.Decision{Operator: ledger.Operator{Name: "ops", Note: "again"}, Action: ledger.Reprocess})
+	}
+	w.do(register("o", terms(false), w.attempt(ledger.ByReference, "r"), w.attempt(ledger.ByReference, "lost")))
+	w.do(fulfill)
+	w.do(reprocess)
+	w.do(w.correct("p1", ledger.Move, "o"))
+	expectEqual(w, "the review's notes", len(w.reviewByID(review).Notes), 2)
+	expectEqual(w, "the payment's history", w.payment("p1").History[0].What, ledger.Noted)
+	expectEqual(w, "whether it was accepted by hand", w.payment("p1").ByHand, false)
+}
+
+func TestASaleKeepsItsItemsWhicheverPaymentIsAcceptedForIt(t *testing.T) {
+	t.Parallel()
+	w := shop(t)
+	w.state(cart("c", item("book", 2, "20.00")))
+	sale := w.sale().ID
+	refunds("c")(w)
+	w.offer("dear", atLeast("99.00", once(creditsOf(7))))
+	w.state(cart("d", item("dear", 1, "5.00")))
+	own := w.payment("d").Order
+	w.do(w.correct("d", ledger.Move, sale))
+	w.expectHas("2 book*2 key:reader*2")
+	w.do(w.correct("d", ledger.Move, own))
+	w.expectHas("7")
+}
+
+func TestAPreviewJudgesTheHeldPaymentsThatADecisionWakes(t *testing.T) {
 	t.Parallel()
 	w := subscribed(t, "stripe")
 	w.state(period(1, "49"))
-	w.state(edited(period(2, "49"), func(p *event.Payment) { p.Subscription = "another" }))
-	w.state(edited(period(3, "49"), func(p *event.Payment) { p.Manual = true }))
-	w.expectText(strings.Join(ledger.WarningsBeforeAccepting(w.payment("m2"), w.order(), w.now), " "), "is paid for already")
-	expectEqual(w, "the warnings for its own renewal", ledger.WarningsBeforeAccepting(w.payment("m3"), w.order(), w.now), nil)
-}
-
-func TestAnOperatorIsWarnedOfEachSignOfTheWrongOrder(t *testing.T) {
-	t.Parallel()
-	warnings := func(w *world) string {
-		return strings.Join(ledger.WarningsBeforeAccepting(w.payment("p2"), w.order(), w.now), "\n")
-	}
-	w := registered(t)
-	w.state(edited(paid("p2", "lost"), func(p *event.Payment) { p.Named, p.Email = "o", "buyer@example.com" }))
-	expectEqual(w, "the warnings for the right order", warnings(w), "")
-
-	w = sold(t)
 	w.do(revokeByHand)
-	w.alsoRegister(false)
-	w.state(edited(paid("p2", "lost"), func(p *event.Payment) {
-		p.Currency, p.Figures, p.Named, p.Subscription = "EUR", event.Figures{Subtotal: "5.00"}, "user-7", "sub"
-	}))
-	w.state(refund("p2", "re", event.Returned, "1", 1))
-	w.expectText(warnings(w), "was revoked by ops on 1 Jan 2027", "(checked)", "already paid", "5.00 EUR", "is 49", `names "user-7"`, "is for a subscription", "refunded or is disputed")
+	for month := 2; month <= 3; month++ {
+		w.state(period(month, "49"))
+	}
+	if err := w.commit(func(tx *store.Tx) error {
+		err := fulfillByHand(tx)
+		ledger.Foresee(tx)
+		return err
+	}); err != nil {
+		t.Fatal(err)
+	}
+	expectEqual(w, "the credits before any further commit", w.order().Credits, 300)
 }

@@ -1,6 +1,7 @@
 package ledger_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -140,4 +141,27 @@ func TestAnAdjustmentIsRefusedThoughTheBalanceIsBackWhereItWas(t *testing.T) {
 		return err
 	})
 	w.expectStale(adjust("b", seen), "ops adjusted them by +50", "now 100")
+}
+
+func TestAReviewsOwnOrderMustBeAsItWasSeenToo(t *testing.T) {
+	t.Parallel()
+	w := registered(t)
+	w.stray(edited(paid("p1", "lost"), func(p *event.Payment) { p.Named = "o" }))
+	review := w.review(ledger.UnverifiedAttempt).ID
+	d := ledger.Decision{Operator: ops, Action: ledger.Fulfill, SeenOrder: w.order().Version()}
+	w.do(func(tx *store.Tx) error { return ledger.ResolveReview(tx, review, d) })
+	expectEqual(w, "the order", w.order().Status, ledger.Fulfilled)
+}
+
+func TestARefusalTellsOnlyWhatHappenedAfterTheVersion(t *testing.T) {
+	t.Parallel()
+	w := registered(t)
+	w.do(cancelOrder)
+	seen := seeing(w.order().Version())
+	w.wait(time.Second)
+	w.do(fulfillByHand)
+	err := w.try(func(tx *store.Tx) error { return ledger.RevokeOrder(tx, "o", seen) })
+	if err == nil || strings.Contains(err.Error(), "cancelled") {
+		t.Errorf("the refusal is %v", err)
+	}
 }
