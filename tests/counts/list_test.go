@@ -87,7 +87,7 @@ func TestEachTileOpensWhatItCounts(t *testing.T) {
 			s.hear("main", facts)
 		}
 		s.register("woken")
-		s.Must(func(tx *store.Tx) error { ledger.RequestRecovery(tx, "buyer@example.com"); return nil })
+		s.Must(func(tx *store.Tx) error { ledger.RequestReminder(tx, "buyer@example.com"); return nil })
 		for _, status := range []ledger.EventStatus{ledger.EventPending, ledger.EventReview} {
 			key, e := s.arrival("main", paid("unapplied", 0)).Admit()
 			e.Status = status

@@ -114,7 +114,7 @@ func (w Walk) findDoubted(ctx context.Context, stage ledger.RepairStage, keys []
 
 func (w Walk) isWhole(tx *store.Tx, stage ledger.RepairStage, key store.Key) bool {
 	unchanged := false
-	complete := tx.Trial(func(trial *store.Tx) {
+	complete := tx.DryRun(func(trial *store.Tx) {
 		ledger.Repair(trial, stage, key, w.RestoredTo)
 		unchanged = !trial.Loading() && len(trial.Changed()) == 0
 	})

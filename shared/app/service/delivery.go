@@ -22,7 +22,7 @@ func showDeliveries(tx *store.Tx, o *ledger.Order) []wire.Delivery {
 			views = append(views, showDelivery(tx, ledger.DeliveryKey(o.ID, destination, n)))
 		}
 	}
-	for _, key := range o.Recoveries {
+	for _, key := range o.Unsequenced {
 		// A restored table may lack one.
 		if view := showDelivery(tx, key); view.ID != "" {
 			views = append(views, view)

@@ -17,5 +17,5 @@ func (s *Service) Recover(ctx context.Context, address string) error {
 	if !personal.IsMailbox(address) {
 		return refusal.Invalid.Errorf("email", "must be an e-mail address")
 	}
-	return s.stack.Run(ctx, func(tx *store.Tx) error { ledger.RequestRecovery(tx, address); return nil })
+	return s.stack.Run(ctx, func(tx *store.Tx) error { ledger.RequestReminder(tx, address); return nil })
 }

@@ -31,7 +31,7 @@ func historyTitle(entry ledger.HistoryEntry) string {
 	switch what {
 	case ledger.Noted:
 		return wire.NoteOnly
-	case ledger.Reopened:
+	case ledger.ClosureLifted:
 		return "Revocation or cancellation lifted"
 	case ledger.PaymentAttached:
 		return "Payment " + entry.Payment + " accepted by hand"

@@ -45,7 +45,7 @@ func acceptByHand(tx *store.Tx, key store.Key, p *Payment, o *Order, by Operator
 	}
 	if o.isClosedByHand() {
 		o.Superseded = Superseded{Override: Revoked, Payment: key}
-		reopenOrder(tx, o, Operator{Name: by.Name})
+		liftClosure(tx, o, Operator{Name: by.Name})
 	}
 	p.ByHand = p.ByHand || !p.Allocated
 	p.Order = o.ID

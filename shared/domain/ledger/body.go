@@ -39,12 +39,12 @@ type Body struct {
 
 // IndexKeys has the table delete the body when its time is over, and lists it until it is tagged.
 func (b *Body) IndexKeys() store.IndexKeys {
-	f := store.IndexKeys{Due: b.Due, Since: b.Received, Expires: b.Received.Add(BodyLife)}
+	keys := store.IndexKeys{Due: b.Due, Since: b.Received, Expires: b.Received.Add(BodyLife)}
 	if !b.Tagged {
-		f.List = UntaggedBodies
-		f.At = b.Received
+		keys.List = UntaggedBodies
+		keys.At = b.Received
 	}
-	return f
+	return keys
 }
 
 // Tag says that some stored body holds an address or an id. The bodies themselves are found

@@ -116,8 +116,8 @@ func splitKnown(lines []soldLine) (known, unknown []soldLine) {
 	return known, unknown
 }
 
-// lookup finds the products behind the lines of one payment or statement.
-type lookup struct {
+// catalogView is the catalog as one payment or statement sees it. It finds the products behind their lines.
+type catalogView struct {
 	tx    *store.Tx
 	scope Scope
 	order *Order
@@ -126,47 +126,47 @@ type lookup struct {
 	heard event.Time
 }
 
-func lookupFor(tx *store.Tx, p *Payment, o *Order) lookup {
-	return lookup{tx: tx, scope: p.Scope, order: o, facts: p.Facts, heard: p.firstHeardOf()}
+func catalogFor(tx *store.Tx, p *Payment, o *Order) catalogView {
+	return catalogView{tx: tx, scope: p.Scope, order: o, facts: p.Facts, heard: p.firstHeardOf()}
 }
 
-func (l lookup) find(lines []event.Line) []soldLine {
+func (v catalogView) find(lines []event.Line) []soldLine {
 	sold := make([]soldLine, len(lines))
 	for i, line := range lines {
-		sold[i] = l.findOne(line)
+		sold[i] = v.findOne(line)
 	}
 	return sold
 }
 
 // knowsAll reports whether the catalog knows every one of some lines.
-func (l lookup) knowsAll(lines []event.Line) bool {
-	_, unknown := splitKnown(l.find(lines))
+func (v catalogView) knowsAll(lines []event.Line) bool {
+	_, unknown := splitKnown(v.find(lines))
 	return len(unknown) == 0
 }
 
 // findOne asks the order's own copy first. If that has an objection, the merchant may have mended the product since.
-func (l lookup) findOne(line event.Line) soldLine {
-	if offer, copied := l.order.Catalog.Offers[line.Price]; copied {
-		if sold := l.check(line, offer, l.order.Catalog.Products[offer.Product]); sold.unknown == "" && !sold.underLeast {
+func (v catalogView) findOne(line event.Line) soldLine {
+	if offer, copied := v.order.Catalog.Offers[line.Price]; copied {
+		if sold := v.check(line, offer, v.order.Catalog.Products[offer.Product]); sold.unknown == "" && !sold.underLeast {
 			return sold
 		}
 	}
 	if line.Price == "" {
 		return soldLine{Line: line, unknown: "A line names no price."}
 	}
-	product, found := productBehind(l.tx, store.Peek[Ref](l.tx, RefKey(l.scope, ByLink, line.Price)), l.heard)
+	product, found := productBehind(v.tx, store.Peek[Ref](v.tx, RefKey(v.scope, ByLink, line.Price)), v.heard)
 	if !found {
 		return soldLine{Line: line, unknown: "No product has the price " + line.Price + "."}
 	}
 	offer := Offer{Product: product.Name, Least: product.Amount, Currency: product.Currency}
-	terms, copied := l.order.Catalog.Products[product.Name]
+	terms, copied := v.order.Catalog.Products[product.Name]
 	if !copied {
 		terms = product.Terms
 	}
-	return l.check(line, offer, terms)
+	return v.check(line, offer, terms)
 }
 
-func (l lookup) check(line event.Line, offer Offer, terms Terms) soldLine {
+func (v catalogView) check(line event.Line, offer Offer, terms Terms) soldLine {
 	sold := soldLine{Line: line, offer: offer, terms: terms}
 	switch {
 	case len(terms.Grants) == 0:
@@ -176,10 +176,10 @@ func (l lookup) check(line event.Line, offer Offer, terms Terms) soldLine {
 		sold.unknown = "The price " + line.Price + " is recurring, and product " + offer.Product + " is no subscription."
 	case !line.Recurring() && terms.Recurrence != nil:
 		sold.unknown = "The price " + line.Price + " is paid once, and product " + offer.Product + " is a subscription."
-	case l.order.ID != "" && l.order.Customer == "" && terms.needsCustomer():
+	case v.order.ID != "" && v.order.Customer == "" && terms.needsCustomer():
 		sold.unknown = "Product " + offer.Product + " needs a customer, and the order has none."
 	default:
-		sold.underLeast = line.Quantity > 0 && isUnderLeast(l.facts, line, offer, terms.Recurrence)
+		sold.underLeast = line.Quantity > 0 && isUnderLeast(v.facts, line, offer, terms.Recurrence)
 	}
 	return sold
 }

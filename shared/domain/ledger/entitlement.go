@@ -24,8 +24,8 @@ type AccessPeriod struct {
 	Quantities map[int]int64 `json:"quantities,omitempty"`
 }
 
-// span is one entitlement of an AccessPeriod, with its name spelled out.
-type span struct {
+// accessSpan is one entitlement of an AccessPeriod, with its name spelled out.
+type accessSpan struct {
 	name     string
 	order    string
 	from     event.Time
@@ -33,22 +33,22 @@ type span struct {
 	quantity int64
 }
 
-func (c *Customer) spans() []span {
-	var spans []span
+func (c *Customer) spans() []accessSpan {
+	var spans []accessSpan
 	for _, p := range c.Periods {
 		for _, n := range p.Names {
-			spans = append(spans, span{name: c.Names[n], order: p.Order, from: p.From, until: p.Until, quantity: max(p.Quantities[n], 1)})
+			spans = append(spans, accessSpan{name: c.Names[n], order: p.Order, from: p.From, until: p.Until, quantity: max(p.Quantities[n], 1)})
 		}
 	}
 	return spans
 }
 
 // setSpans stores each name once, and neighboring spans that differ only in their name as one AccessPeriod.
-func (c *Customer) setSpans(spans []span) {
+func (c *Customer) setSpans(spans []accessSpan) {
 	c.Names = nil
 	c.Periods = nil
 	positions := map[string]int{}
-	var previous span
+	var previous accessSpan
 	for _, s := range spans {
 		if _, known := positions[s.name]; !known {
 			positions[s.name] = len(c.Names)
@@ -78,7 +78,7 @@ func (p *AccessPeriod) setQuantity(position int, quantity int64) {
 type entitlements struct {
 	// owned have no end, and spans come from its subscriptions.
 	owned map[string]int64
-	spans []span
+	spans []accessSpan
 }
 
 // digest changes whenever the spans do.
@@ -95,17 +95,17 @@ func (o *Order) entitlementsOwed(now event.Time) entitlements {
 	}
 	owed := entitlements{owned: o.lastingTerms().entitlements()}
 	if o.Recurrence != nil && now < o.AccessUntil {
-		owed.spans = spansOf(o, o.schedule(now, o.AccessUntil), o.AccessUntil)
+		owed.spans = accessSpansOf(o, o.schedule(now, o.AccessUntil), o.AccessUntil)
 	}
 	return owed
 }
 
-// spansOf lists the entitlements that a schedule gives until an end.
-func spansOf(o *Order, steps []step, end event.Time) []span {
-	var spans []span
+// accessSpansOf lists the entitlements that a schedule gives until an end.
+func accessSpansOf(o *Order, steps []step, end event.Time) []accessSpan {
+	var spans []accessSpan
 	order := event.Digest(o.ID)
 	for i, s := range steps {
-		given := span{order: order, until: end}
+		given := accessSpan{order: order, until: end}
 		if i > 0 {
 			given.from = s.from
 		}
@@ -137,7 +137,7 @@ func (c *Customer) replace(o *Order, now event.Time, next entitlements) {
 
 	if o.Recurrence != nil {
 		order := event.Digest(o.ID)
-		others := slices.DeleteFunc(c.spans(), func(s span) bool { return s.order == order || s.until <= now })
+		others := slices.DeleteFunc(c.spans(), func(s accessSpan) bool { return s.order == order || s.until <= now })
 		c.setSpans(append(others, next.spans...))
 	}
 }
@@ -164,12 +164,12 @@ func customerHasRoomFor(tx *store.Tx, o *Order, lines []soldLine) bool {
 	}
 	next := entitlements{owned: held.entitlements()}
 	if o.Recurrence != nil {
-		next = entitlements{owned: o.Owned, spans: spansOf(o, []step{{Holding: held}}, store.Never)}
+		next = entitlements{owned: o.Owned, spans: accessSpansOf(o, []step{{Holding: held}}, store.Never)}
 	}
-	trial := *store.Peek[Customer](tx, o.CustomerKey())
-	before := store.SizeOf(trial)
-	trial.replace(o, tx.Now, next)
-	return !overflows(before, store.SizeOf(trial))
+	grown := *store.Peek[Customer](tx, o.CustomerKey())
+	before := store.SizeOf(grown)
+	grown.replace(o, tx.Now, next)
+	return !overflows(before, store.SizeOf(grown))
 }
 
 func overflows(before, after int) bool { return after > maxCustomerSize && after > before }
@@ -178,7 +178,7 @@ func overflows(before, after int) bool { return after > maxCustomerSize && after
 func (c *Customer) Access(now event.Time) map[string]event.Time {
 	access := map[string]event.Time{}
 	spans := c.spans()
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.from, b.from) })
+	slices.SortFunc(spans, func(a, b accessSpan) int { return cmp.Compare(a.from, b.from) })
 	for _, s := range spans {
 		if reach := max(now, access[s.name]); s.from <= reach && reach < s.until {
 			access[s.name] = s.until

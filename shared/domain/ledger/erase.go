@@ -178,7 +178,7 @@ func leadsFrom(tx *store.Tx, e *Erasure, o *Order) []Lead {
 			keys = append(keys, DeliveryKey(o.ID, destination, n+1))
 		}
 	}
-	leads := append(theirs(keys...), o.Unlisted.leads(o.ID)...)
+	leads := append(leadsToTheirs(keys...), o.Unlisted.leads(o.ID)...)
 	if len(o.Reviews) == maxListed {
 		leads = append(leads, Lead{Owner: reviewsOf(o.ID)})
 	}
@@ -202,7 +202,7 @@ func (list waitList) leads(order string) []Lead {
 	return leads
 }
 
-func theirs(keys ...store.Key) []Lead {
+func leadsToTheirs(keys ...store.Key) []Lead {
 	leads := make([]Lead, len(keys))
 	for i, key := range keys {
 		leads[i] = Lead{Key: key, Theirs: true}
@@ -229,7 +229,7 @@ func erasePayment(tx *store.Tx, e *Erasure, lead Lead) []Lead {
 		p.Facts.ProviderCustomer = ""
 	}
 	theirsBefore := slices.Contains(e.Person.customers(), KindCustomer.Key(p.ErasedBuyer))
-	namesThem := theirsBefore || isPaidBy(tx, e.Person, p.Facts)
+	namesThem := theirsBefore || namesPerson(tx, e.Person, p.Facts)
 	isTheirs := namesThem || lead.Theirs || lead.Order != "" && lead.Order == p.Order
 	e.eraseNotes(p.History, isTheirs)
 	if !isTheirs {
@@ -251,11 +251,11 @@ func erasePayment(tx *store.Tx, e *Erasure, lead Lead) []Lead {
 	for _, id := range slices.Concat(p.Facts.IDs, p.Facts.References, p.attemptIDs(BySubscription)) {
 		keys = append(keys, providerTag(p.Scope, id))
 	}
-	return theirs(keys...)
+	return leadsToTheirs(keys...)
 }
 
-// isPaidBy reports whether a payment's facts give a person's address, or name them or one of their orders.
-func isPaidBy(tx *store.Tx, person Person, facts event.Payment) bool {
+// namesPerson reports whether a payment's facts give a person's address, or name them or one of their orders.
+func namesPerson(tx *store.Tx, person Person, facts event.Payment) bool {
 	if person.isCalled(facts.Email) || person.isCalled(facts.Customer) {
 		return true
 	}
@@ -280,7 +280,7 @@ func eraseEvent(tx *store.Tx, e *Erasure, pending *Event) {
 	}
 	p := &Payment{Facts: *facts, ErasedBuyer: pending.ErasedBuyer, ForCustomer: pending.ForCustomer}
 	providerIDs := slices.Concat(facts.References, p.attemptIDs(BySubscription))
-	if isPaidBy(tx, e.Person, *facts) || ownsAny(tx, e.Person, facts.Orders, pending.Scope, providerIDs) {
+	if namesPerson(tx, e.Person, *facts) || ownsAny(tx, e.Person, facts.Orders, pending.Scope, providerIDs) {
 		eraseAddressToo(tx, e, facts.Email)
 		eraseProviderCustomer(tx, e, &p.Facts)
 		hideBuyer(tx, p)
@@ -293,7 +293,7 @@ func eraseEvent(tx *store.Tx, e *Erasure, pending *Event) {
 // isBodyAbout reports whether a body that no tag leads to yet holds a person's details or points at an order of theirs.
 func isBodyAbout(tx *store.Tx, person Person, b *Body, e *Event) bool {
 	contents := contentsOf(b, e)
-	meansThem := func(name string) bool { return isPaidBy(tx, person, event.Payment{Named: name}) }
+	meansThem := func(name string) bool { return namesPerson(tx, person, event.Payment{Named: name}) }
 	return slices.ContainsFunc(tagsOf(tx, b, e), person.hasTag) ||
 		slices.ContainsFunc(contents.Named, meansThem) ||
 		ownsAny(tx, person, contents.Orders, e.Scope, contents.ProviderIDs)
@@ -321,7 +321,7 @@ func eraseReview(tx *store.Tx, e *Erasure, lead Lead) []Lead {
 	}
 	e.eraseNotes(r.Notes, lead.Theirs)
 	if lead.Theirs && r.Previous != "" {
-		return theirs(KindReview.Key(r.Previous))
+		return leadsToTheirs(KindReview.Key(r.Previous))
 	}
 	return nil
 }
@@ -333,7 +333,7 @@ func eraseBody(tx *store.Tx, e *Erasure, lead Lead) []Lead {
 		return nil
 	}
 	b.erase()
-	return theirs(source.reviewKeys()...)
+	return leadsToTheirs(source.reviewKeys()...)
 }
 
 // eraseDelivery makes a delivery's body say no more than its order, which is erased before it.

@@ -143,11 +143,11 @@ type Erasure struct {
 
 // IndexKeys has the table delete the erasure a day after it has finished.
 func (e *Erasure) IndexKeys() store.IndexKeys {
-	f := store.IndexKeys{Due: e.Due, Since: e.Asked}
+	keys := store.IndexKeys{Due: e.Due, Since: e.Asked}
 	if e.Finished != 0 {
-		f.Expires = e.Finished.Add(24 * time.Hour)
+		keys.Expires = e.Finished.Add(24 * time.Hour)
 	}
-	return f
+	return keys
 }
 
 // Owners lists the parts of the owner index that a pass walks.

@@ -20,8 +20,8 @@ type Operator struct {
 
 // What operators do, as the history of an order, a payment or a review has it. Statuses and message types are there too.
 const (
-	// Reopened lifts an order's cancellation, or an operator's revocation.
-	Reopened = "reopened"
+	// ClosureLifted ends an order's cancellation, or an operator's revocation.
+	ClosureLifted = "reopened"
 	// KeptRevoked is a revocation of an order whose money had already gone back.
 	KeptRevoked = "kept revoked"
 	// Noted is an action that changed nothing, and is kept for its note.
@@ -112,7 +112,7 @@ func fulfillOrder(tx *store.Tx, o *Order, by Operator) {
 	c := change{why: by.Note, by: by.Name}
 	undoesRevocation := o.OperatorOverride == Revoked && o.isPaidFor()
 	o.Superseded = Superseded{}
-	reopenOrder(tx, o, by)
+	liftClosure(tx, o, by)
 	if undoesRevocation {
 		syncGrants(tx, o, c)
 		return
@@ -135,8 +135,8 @@ func fulfillWithoutPayment(tx *store.Tx, o *Order, c change) {
 // isClosedByHand reports whether the order was cancelled, or revoked by an operator. No payment then fulfills it by itself.
 func (o *Order) isClosedByHand() bool { return o.Status == Cancelled || o.OperatorOverride == Revoked }
 
-// reopenOrder lifts a cancellation or an operator's revocation, for a newer decision to fulfill.
-func reopenOrder(tx *store.Tx, o *Order, by Operator) {
+// liftClosure lifts a cancellation or an operator's revocation, for a newer decision to fulfill.
+func liftClosure(tx *store.Tx, o *Order, by Operator) {
 	if !o.isClosedByHand() {
 		return
 	}
@@ -144,7 +144,7 @@ func reopenOrder(tx *store.Tx, o *Order, by Operator) {
 	if o.Status == Cancelled {
 		o.Status = Open
 	}
-	addHistory(tx, o, Reopened, by.Note, by.Name)
+	addHistory(tx, o, ClosureLifted, by.Note, by.Name)
 	wakePaymentsOf(tx, o)
 }
 

@@ -153,8 +153,8 @@ type Order struct {
 	DeliverySeq map[string]int `json:"lanes,omitempty"`
 	// AwaitingAddress are the deliveries that wait for Email.
 	AwaitingAddress []store.Key `json:"awaiting_address,omitempty"`
-	// Recoveries are the latest deliveries that its buyer asked for.
-	Recoveries []store.Key `json:"recoveries,omitempty"`
+	// Unsequenced are its latest mails outside that sequence: reminders, and replaced keys.
+	Unsequenced []store.Key `json:"recoveries,omitempty"`
 
 	// Reviews are the ids of its latest reviews.
 	Reviews []string `json:"reviews,omitempty"`

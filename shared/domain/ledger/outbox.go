@@ -29,11 +29,11 @@ type Delivery struct {
 	Order string `json:"order"`
 	// Destination is the name of the service that gets it.
 	Destination string `json:"destination"`
-	// Sequence is its place among the order's deliveries to that destination, from 1. It is zero for a recovery or a notice, which have no place among them.
+	// Sequence is its place among the order's deliveries to that destination, from 1. It is zero for a reminder's mail or a notice, which have no place among them.
 	Sequence int `json:"sequence"`
 	// Type is what it reports.
 	Type MessageType `json:"action"`
-	// Body is the message, fixed by the commit that wrote it. Its status URL is only a path. A recovery has none.
+	// Body is the message, fixed by the commit that wrote it. Its status URL is only a path. A reminder's mail has none.
 	Body string `json:"body"`
 	// Created is when that commit was made.
 	Created event.Time `json:"created"`

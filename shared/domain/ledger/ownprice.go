@@ -117,7 +117,7 @@ func learnOwnPrice(tx *store.Tx, p *Payment, o *Order, terms Terms, lines []even
 }
 
 // billsOwn reports whether lines that come to the price of some terms are for those terms, and not for another product that costs the same.
-func (o *Order) billsOwn(catalog lookup, terms Terms, lines []event.Line) bool {
+func (o *Order) billsOwn(catalog catalogView, terms Terms, lines []event.Line) bool {
 	if !o.hasOwn(terms) {
 		return false
 	}

@@ -83,11 +83,11 @@ func (o *Order) countDestinations() int {
 
 // countLicenses counts the keys that the order would have once every plan had its own.
 func (o *Order) countLicenses() int {
-	trial := Order{Licenses: slices.Clone(o.Licenses)}
+	grown := Order{Licenses: slices.Clone(o.Licenses)}
 	for _, terms := range o.allTerms() {
-		for _, g := range trial.grantsLackingKeys(terms) {
-			trial.Licenses = append(trial.Licenses, License{Product: g.Product, Key: "not issued yet"})
+		for _, g := range grown.grantsLackingKeys(terms) {
+			grown.Licenses = append(grown.Licenses, License{Product: g.Product, Key: "not issued yet"})
 		}
 	}
-	return len(trial.Licenses)
+	return len(grown.Licenses)
 }

@@ -49,7 +49,7 @@ func (c planChange) replacesCycle(p *Payment) bool {
 }
 
 // buyChanges prices a payment's prorations. Each change is netted, so it counts whole or not at all.
-func (b *purchase) buyChanges(catalog lookup, p *Payment) {
+func (b *purchase) buyChanges(catalog catalogView, p *Payment) {
 	changes := changesIn(p.Facts)
 	if len(changes) > 0 && p.Facts.MoreLines {
 		b.unknown = append(b.unknown, linesCutOff(p)...)
@@ -79,7 +79,7 @@ func paysForChanges(facts event.Payment) bool {
 	return len(bought) > 0 && (len(returned) == 0 || sumAmounts(bought).Cmp(sumAmounts(returned)) > 0)
 }
 
-func (b *purchase) priceChange(catalog lookup, p *Payment, c planChange) []coverage.Span {
+func (b *purchase) priceChange(catalog catalogView, p *Payment, c planChange) []coverage.Span {
 	o := catalog.order
 	if plan, recorded := o.planNear(c.at); recorded && (billsShareOfAny(p, c.bought, plan) || !catalog.knowsAll(c.bought) || len(c.bought) == 0) {
 		return b.priceRecordedChange(catalog, p, c, plan)
@@ -119,7 +119,7 @@ func (o *Order) planNear(at event.Time) (Terms, bool) {
 
 // priceRecordedChange prices a change that the merchant's server vouches for: from what was held to a recorded plan.
 // A provider may prorate only the item that changed, so the lines give no more than the times.
-func (b *purchase) priceRecordedChange(catalog lookup, p *Payment, c planChange, plan Terms) []coverage.Span {
+func (b *purchase) priceRecordedChange(catalog catalogView, p *Payment, c planChange, plan Terms) []coverage.Span {
 	o := catalog.order
 	before := o.TermsAt(plan.From - 1)
 	returned := c.returned
@@ -144,7 +144,7 @@ func (b *purchase) priceRecordedChange(catalog lookup, p *Payment, c planChange,
 }
 
 // priceProrations prices one side of a change, by some of the order's own terms if it is for those, and otherwise by the catalog.
-func priceProrations(catalog lookup, p *Payment, lines []event.Line, terms Terms) purchase {
+func priceProrations(catalog catalogView, p *Payment, lines []event.Line, terms Terms) purchase {
 	o := catalog.order
 	if len(lines) == 0 {
 		return purchase{}

@@ -34,7 +34,7 @@ type purchase struct {
 // purchaseOf works out what a confirmed payment buys for an order.
 func purchaseOf(tx *store.Tx, p *Payment, o *Order) purchase {
 	var b purchase
-	catalog := lookupFor(tx, p, o)
+	catalog := catalogFor(tx, p, o)
 	switch {
 	case p.Fixed:
 		return purchase{keepsSpans: true, terms: o.Terms}
@@ -57,7 +57,7 @@ func (b *purchase) isRefused(p *Payment) bool {
 }
 
 // buyOnce prices a payment for a one-time order. A registered order is always on its own terms.
-func (b *purchase) buyOnce(catalog lookup, p *Payment) {
+func (b *purchase) buyOnce(catalog catalogView, p *Payment) {
 	o := catalog.order
 	if o.Product != "" && p.Facts.Itemized() {
 		lines := p.Facts.LinesOf(event.OneTime)

@@ -11,7 +11,7 @@ import (
 // This file prices a payment for a subscription order: its period, and the one-time lines beside it.
 
 // buyTime prices a payment for a subscription order.
-func (b *purchase) buyTime(catalog lookup, p *Payment) {
+func (b *purchase) buyTime(catalog catalogView, p *Payment) {
 	facts := p.Facts
 	periods := facts.LinesOf(event.Period, event.Trial)
 	switch {
@@ -49,7 +49,7 @@ func (p *Payment) isCheckoutWithoutInvoice() bool {
 }
 
 // buyExtras adds the payment's one-time lines. Those that the catalog lacks are asked about only if it must know them.
-func (b *purchase) buyExtras(catalog lookup, p *Payment, mustKnow bool) {
+func (b *purchase) buyExtras(catalog catalogView, p *Payment, mustKnow bool) {
 	lines := p.Facts.LinesOf(event.OneTime)
 	known, unknown := splitKnown(catalog.find(lines))
 	b.addItems(p, lines, known)
@@ -60,7 +60,7 @@ func (b *purchase) buyExtras(catalog lookup, p *Payment, mustKnow bool) {
 
 // buyPeriod prices a payment's period lines, of which there may be none. The order's own terms hold while
 // the provider bills their price. At any other price the catalog decides, if it knows the items.
-func (b *purchase) buyPeriod(catalog lookup, p *Payment, lines []event.Line) {
+func (b *purchase) buyPeriod(catalog catalogView, p *Payment, lines []event.Line) {
 	o := catalog.order
 	terms, met := o.ownTermsFor(p, lines)
 	if !namesPrices(lines) {
@@ -97,7 +97,7 @@ func (b *purchase) buyPeriod(catalog lookup, p *Payment, lines []event.Line) {
 }
 
 // buyOwnWithAddOns prices a period whose lines are the order's own terms beside products of the catalog. It reports whether they are.
-func (b *purchase) buyOwnWithAddOns(catalog lookup, p *Payment, lines []event.Line) bool {
+func (b *purchase) buyOwnWithAddOns(catalog catalogView, p *Payment, lines []event.Line) bool {
 	o := catalog.order
 	addOns, unknown := splitKnown(catalog.find(lines))
 	if len(addOns) == 0 || len(unknown) == 0 {

@@ -66,11 +66,11 @@ func alignPayments(tx *store.Tx, o *Order) {
 		alignPayment(tx, o, torn[0], rest.shareOf(torn, o.listsAllPayments()))
 		return
 	}
-	recount(tx, o)
+	dropDoubleCounts(tx, o)
 }
 
-// recount has an order count each payment and subscription once. It does not only if a worker has gone on from half a transaction.
-func recount(tx *store.Tx, o *Order) {
+// dropDoubleCounts has an order count each payment and subscription once. It does not only if a worker has gone on from half a transaction.
+func dropDoubleCounts(tx *store.Tx, o *Order) {
 	counting := o.CountingPayments
 	if o.listsAllPayments() {
 		counting = len(slices.DeleteFunc(slices.Clone(o.Payments), func(listed OrderPayment) bool { return !listed.Counts }))

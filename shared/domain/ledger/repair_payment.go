@@ -63,12 +63,12 @@ func wouldSettleOtherwise(tx *store.Tx, key store.Key, p *Payment) bool {
 	var settled *Payment
 	var awaited []store.Key
 	var fetches bool
-	complete := tx.Trial(func(trial *store.Tx) {
-		settled = store.Get[Payment](trial, key)
-		settle(trial, key, settled)
-		for _, changed := range trial.Changed() {
+	complete := tx.DryRun(func(dry *store.Tx) {
+		settled = store.Get[Payment](dry, key)
+		settle(dry, key, settled)
+		for _, changed := range dry.Changed() {
 			fetches = fetches || changed.Kind() == KindFetch && p.State == Waiting
-			if changed.Kind() == KindRef && slices.Contains(store.Peek[Ref](trial, changed).Payments, key) {
+			if changed.Kind() == KindRef && slices.Contains(store.Peek[Ref](dry, changed).Payments, key) {
 				awaited = append(awaited, changed)
 			}
 		}

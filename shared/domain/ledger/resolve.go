@@ -52,18 +52,18 @@ func ResolveReview(tx *store.Tx, id string, d Decision) error {
 
 	switch {
 	case r.Reason == ProcessingFailed:
-		decideFailingWork(r.Subject, work, d.Action)
+		resolveForFailingWork(r.Subject, work, d.Action)
 		return nil
 	case r.Subject.Kind() == KindOrder:
 		// It can only be dismissed.
 		return nil
 	case r.Subject.Kind() == KindDelivery:
-		decideDelivery(tx, r.Subject, d.Action)
+		resolveForDelivery(tx, r.Subject, d.Action)
 		return nil
 	case r.Subject.Kind() == KindEvent:
-		return decideEvent(tx, r, d)
+		return resolveForEvent(tx, r, d)
 	default:
-		return decidePayment(tx, r, d)
+		return resolveForPayment(tx, r, d)
 	}
 }
 
@@ -130,8 +130,8 @@ func reprocessPayment(tx *store.Tx, r *Review, d Decision, resolution *Resolutio
 	r.Resolution = resolution
 }
 
-// decideFailingWork has failing work tried again now, unless the operator dismissed its review.
-func decideFailingWork(subject store.Key, work *Work, action Action) {
+// resolveForFailingWork has failing work tried again now, unless the operator dismissed its review.
+func resolveForFailingWork(subject store.Key, work *Work, action Action) {
 	if action == Dismiss {
 		return
 	}
@@ -144,7 +144,7 @@ func decideFailingWork(subject store.Key, work *Work, action Action) {
 	}
 }
 
-func decideDelivery(tx *store.Tx, key store.Key, action Action) {
+func resolveForDelivery(tx *store.Tx, key store.Key, action Action) {
 	d := store.Get[Delivery](tx, key)
 	if action == Retry {
 		d.restart()
@@ -157,7 +157,7 @@ func decideDelivery(tx *store.Tx, key store.Key, action Action) {
 	finishDelivery(tx, key, d)
 }
 
-func decideEvent(tx *store.Tx, r *Review, d Decision) error {
+func resolveForEvent(tx *store.Tx, r *Review, d Decision) error {
 	e := store.Get[Event](tx, r.Subject)
 	switch d.Action {
 	case Reprocess:
@@ -200,7 +200,7 @@ func fulfillForEvent(tx *store.Tx, r *Review, d Decision) error {
 	return nil
 }
 
-func decidePayment(tx *store.Tx, r *Review, d Decision) error {
+func resolveForPayment(tx *store.Tx, r *Review, d Decision) error {
 	p := store.Get[Payment](tx, r.Subject)
 	// The review has the note, so an order's history needs only the name.
 	by := Operator{Name: d.Name}

@@ -28,7 +28,7 @@ func onSale(tx *store.Tx, p *Payment) (known, unknown []soldLine) {
 	if slices.ContainsFunc(lines, func(line event.Line) bool { return store.Peek[Ref](tx, RefKey(p.Scope, ByLink, line.Price)).ForOrders }) {
 		return nil, nil
 	}
-	return splitKnown(lookupFor(tx, p, &Order{}).find(lines))
+	return splitKnown(catalogFor(tx, p, &Order{}).find(lines))
 }
 
 // findSale returns the order that a payment makes for itself through the prices on its lines, or else through a payment link.

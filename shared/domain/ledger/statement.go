@@ -33,7 +33,7 @@ func followStatement(tx *store.Tx, o *Order, link SubscriptionLink) []soldLine {
 	if o.statesOwn(terms, lines) {
 		return nil
 	}
-	sold := lookup{tx: tx, scope: link.Scope, order: o, heard: tx.Now}.find(lines)
+	sold := catalogView{tx: tx, scope: link.Scope, order: o, heard: tx.Now}.find(lines)
 	tooLarge := whyTooLarge(o, sold)
 	for i, line := range sold {
 		switch {

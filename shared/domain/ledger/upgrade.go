@@ -53,13 +53,13 @@ type orderInFormat1 struct {
 	} `json:"payments"`
 }
 
-// upgradeLiftedRevocation finds the payment, if any, whose acceptance by hand was the last thing to reopen the order.
+// upgradeLiftedRevocation finds the payment, if any, whose acceptance by hand was the last thing to lift the order's closure.
 func (o *Order) upgradeLiftedRevocation() {
 	for i, entry := range o.History {
-		if entry.What == Reopened || entry.What == string(Revoked) && entry.By != "" || entry.What == KeptRevoked {
+		if entry.What == ClosureLifted || entry.What == string(Revoked) && entry.By != "" || entry.What == KeptRevoked {
 			o.Superseded = Superseded{}
 		}
-		if i == 0 || o.History[i-1].What != Reopened || o.History[i-1].At != entry.At {
+		if i == 0 || o.History[i-1].What != ClosureLifted || o.History[i-1].At != entry.At {
 			continue
 		}
 		for _, listed := range o.Payments {
@@ -227,9 +227,9 @@ func (c *Customer) UpgradeFormat1(doc []byte) error {
 		} `json:"spans"`
 	}
 	err := json.Unmarshal(doc, &old)
-	var spans []span
+	var spans []accessSpan
 	for _, s := range old.Spans {
-		spans = append(spans, span{name: s.Name, order: event.Digest(s.Order), from: s.From, until: s.Until, quantity: 1})
+		spans = append(spans, accessSpan{name: s.Name, order: event.Digest(s.Order), from: s.From, until: s.Until, quantity: 1})
 	}
 	c.setSpans(spans)
 	c.HasEarlyCredits = true

@@ -75,7 +75,7 @@ func (o *Order) isPaidBesides(p *Payment, now event.Time) bool {
 
 func (p *Payment) isOn(o *Order) bool { return p.Counts && p.Order == o.ID }
 
-// closureWarnings says who closed an order that is about to be reopened, and why.
+// closureWarnings says who closed an order whose closure is about to be lifted, and why.
 func (o *Order) closureWarnings() []string {
 	if !o.isClosedByHand() {
 		return nil

@@ -43,7 +43,7 @@ func (d *Dispatcher) step(ctx context.Context, key store.Key) ([]store.Key, erro
 	case ledger.KindDelivery:
 		return d.deliver(ctx, key)
 	case ledger.KindReminder:
-		return d.serveRecovery(ctx, key)
+		return d.serveReminder(ctx, key)
 	}
 	return nil, refusal.Invalid.Errorf("", "%q names no delivery", key)
 }

@@ -18,23 +18,23 @@ const (
 	ordersPerRead = 20
 )
 
-// serveRecovery turns a buyer's request for their orders into deliveries, and returns their keys.
-func (d *Dispatcher) serveRecovery(ctx context.Context, reminder store.Key) ([]store.Key, error) {
+// serveReminder turns a buyer's request for their orders into deliveries, and returns their keys.
+func (d *Dispatcher) serveReminder(ctx context.Context, reminder store.Key) ([]store.Key, error) {
 	all, err := d.stack.Destinations.All(ctx, secrets.MinAge)
 	if err != nil {
 		return nil, err
 	}
-	orders, err := d.ordersToRecover(ctx, reminder)
+	orders, err := d.ordersToRemindOf(ctx, reminder)
 	if err != nil {
 		return nil, err
 	}
 	mailers := destination.Email.NamesIn(all)
-	return d.stack.Commit(ctx, func(tx *store.Tx) error { ledger.ServeRecovery(tx, reminder, orders, mailers); return nil })
+	return d.stack.Commit(ctx, func(tx *store.Tx) error { ledger.ServeReminder(tx, reminder, orders, mailers); return nil })
 }
 
-// ordersToRecover returns the latest orders that may be mailed to a reminder's address.
-func (d *Dispatcher) ordersToRecover(ctx context.Context, reminder store.Key) ([]store.Key, error) {
-	entries, _, err := d.stack.Table.Page(ctx, dynamo.Owned(ledger.OwnersToRecover(reminder)...), dynamo.Range{Backward: true, Limit: maxSearched})
+// ordersToRemindOf returns the latest orders that may be mailed to a reminder's address.
+func (d *Dispatcher) ordersToRemindOf(ctx context.Context, reminder store.Key) ([]store.Key, error) {
+	entries, _, err := d.stack.Table.Page(ctx, dynamo.Owned(ledger.ReminderOwners(reminder)...), dynamo.Range{Backward: true, Limit: maxSearched})
 	if err != nil {
 		return nil, err
 	}
@@ -49,15 +49,15 @@ func (d *Dispatcher) ordersToRecover(ctx context.Context, reminder store.Key) ([
 	for batch := range slices.Chunk(candidates, ordersPerRead) {
 		var found []store.Key
 		err := d.stack.Read(ctx, func(tx *store.Tx) error {
-			found = slices.DeleteFunc(slices.Clone(batch), func(order store.Key) bool { return !ledger.IsRecoverable(tx, reminder, order) })
+			found = slices.DeleteFunc(slices.Clone(batch), func(order store.Key) bool { return !ledger.BelongsInReminder(tx, reminder, order) })
 			return nil
 		})
 		if err != nil {
 			return nil, err
 		}
 		orders = append(orders, found...)
-		if len(orders) >= ledger.MaxRecoveredOrders {
-			return orders[:ledger.MaxRecoveredOrders], nil
+		if len(orders) >= ledger.MaxReminderOrders {
+			return orders[:ledger.MaxReminderOrders], nil
 		}
 	}
 	return orders, nil

@@ -12,10 +12,10 @@ import (
 // This file lets a buyer have their orders mailed again. Anyone can ask for that, for any address.
 
 const (
-	// recoveriesPerDay is how many requests for one address are carried out in any 24 hours.
-	recoveriesPerDay = 3
-	// MaxRecoveredOrders is how many orders one request has mailed.
-	MaxRecoveredOrders = 10
+	// remindersPerDay is how many requests for one address are carried out in any 24 hours.
+	remindersPerDay = 3
+	// MaxReminderOrders is how many orders one request has mailed.
+	MaxReminderOrders = 10
 )
 
 // OrderRecovered is the type of a delivery that a buyer asked for. Only mail destinations get one.
@@ -33,7 +33,7 @@ type Reminder struct {
 	Work
 }
 
-// ReminderRequest is one request for a recovery.
+// ReminderRequest is one request to mail an address its orders.
 type ReminderRequest struct {
 	// At is when it was made.
 	At event.Time `json:"at"`
@@ -52,12 +52,12 @@ func (r *Reminder) IndexKeys() store.IndexKeys {
 	return store.IndexKeys{Due: r.Due, Since: latest.At, Expires: latest.countsUntil()}
 }
 
-// RequestRecovery leaves a worker the request to mail an address its orders, unless the address is at its limit. It reads one item.
-func RequestRecovery(tx *store.Tx, address string) {
+// RequestReminder leaves a worker the request to mail an address its orders, unless the address is at its limit. It reads one item.
+func RequestReminder(tx *store.Tx, address string) {
 	r := store.Get[Reminder](tx, KindReminder.Key(foldedDigest(address)))
 	counting := slices.DeleteFunc(slices.Clone(r.Requests), func(earlier ReminderRequest) bool { return earlier.countsUntil() <= tx.Now })
 	committed := slices.ContainsFunc(counting, func(earlier ReminderRequest) bool { return earlier.Call == tx.Call })
-	if committed || len(counting) >= recoveriesPerDay {
+	if committed || len(counting) >= remindersPerDay {
 		return
 	}
 	r.Requests = slices.Concat(counting, []ReminderRequest{{At: tx.Now, Call: tx.Call}})
@@ -67,29 +67,29 @@ func RequestRecovery(tx *store.Tx, address string) {
 	r.markDue()
 }
 
-// OwnersToRecover lists the parts of the owner index that lead to the orders of a reminder's address.
-func OwnersToRecover(reminder store.Key) []string {
+// ReminderOwners lists the parts of the owner index that lead to the orders of a reminder's address.
+func ReminderOwners(reminder store.Key) []string {
 	return []string{mentionsOf(reminder.Name()), string(KindCustomer.Key(reminder.Name()))}
 }
 
-// IsRecoverable reports whether an order was bought with a reminder's address, is not erased, and still gives something.
-func IsRecoverable(tx *store.Tx, reminder, order store.Key) bool {
+// BelongsInReminder reports whether an order was bought with a reminder's address, is not erased, and still gives something.
+func BelongsInReminder(tx *store.Tx, reminder, order store.Key) bool {
 	o := store.Peek[Order](tx, order)
 	return o.Address() != "" && foldedDigest(o.Address()) == reminder.Name() && o.givesAnything(tx.Now)
 }
 
-// ServeRecovery deals with a reminder's oldest waiting request, by adding a mail for each of some orders to the outbox.
+// ServeReminder deals with a reminder's oldest waiting request, by adding a mail for each of some orders to the outbox.
 // Mailers are the names of the stack's mail destinations, in order.
-func ServeRecovery(tx *store.Tx, key store.Key, orders []store.Key, mailers []string) {
+func ServeReminder(tx *store.Tx, key store.Key, orders []store.Key, mailers []string) {
 	r := store.Get[Reminder](tx, key)
 	if r.Due == 0 {
 		return
 	}
 	for _, order := range orders {
-		if len(mailers) > 0 && IsRecoverable(tx, key, order) {
+		if len(mailers) > 0 && BelongsInReminder(tx, key, order) {
 			o := store.Get[Order](tx, order)
 			// An order has a few slots for these, which are used in turn, so strangers cannot make the outbox grow.
-			enqueueOutOfSequence(tx, o, o.mailerAmong(mailers, tx.Now), "recovery"+strconv.Itoa(r.Served%recoveriesPerDay), OrderRecovered)
+			enqueueUnsequenced(tx, o, o.mailerAmong(mailers, tx.Now), "recovery"+strconv.Itoa(r.Served%remindersPerDay), OrderRecovered)
 		}
 	}
 	r.Served++
@@ -114,7 +114,7 @@ func mailReplacement(tx *store.Tx, o *Order, mailers []string) {
 	mailer := o.mailerAmong(mailers, tx.Now)
 	sequence := o.DeliverySeq[mailer]
 	if sequence == 0 || isHeldUp(tx, o, mailer, sequence) {
-		enqueueOutOfSequence(tx, o, mailer, "replaced"+strconv.Itoa(o.Replacements), LicenseReplaced)
+		enqueueUnsequenced(tx, o, mailer, "replaced"+strconv.Itoa(o.Replacements), LicenseReplaced)
 	}
 }
 
@@ -127,8 +127,8 @@ func isHeldUp(tx *store.Tx, o *Order, destination string, sequence int) bool {
 	return !previous.Done() && (previous.Status != DeliveryPending || previous.Held())
 }
 
-// enqueueOutOfSequence adds a mail that waits for no other delivery and holds none back. The slot takes the place of a sequence number in its key.
-func enqueueOutOfSequence(tx *store.Tx, o *Order, destination, slot string, occasion MessageType) {
+// enqueueUnsequenced adds a mail that waits for no other delivery and holds none back. The slot takes the place of a sequence number in its key.
+func enqueueUnsequenced(tx *store.Tx, o *Order, destination, slot string, occasion MessageType) {
 	key := KindDelivery.Key(destination, o.ID, slot)
 	d := store.Get[Delivery](tx, key)
 	if d.Due != 0 {
@@ -138,6 +138,6 @@ func enqueueOutOfSequence(tx *store.Tx, o *Order, destination, slot string, occa
 	// It has no body, and so nothing to erase.
 	*d = Delivery{ID: "msg_" + tx.Token(26), Order: o.ID, Destination: destination, Type: occasion, Created: tx.Now, Status: DeliveryPending}
 	d.markDue()
-	others := slices.DeleteFunc(o.Recoveries, func(listed store.Key) bool { return listed == key })
-	o.Recoveries = keepLastOf(append(others, key), recoveriesPerDay)
+	others := slices.DeleteFunc(o.Unsequenced, func(listed store.Key) bool { return listed == key })
+	o.Unsequenced = keepLastOf(append(others, key), remindersPerDay)
 }

@@ -145,7 +145,7 @@ func TestARecoveryMailsTheLatestOrdersThatStand(t *testing.T) {
 	t.Parallel()
 	playMail(t, func(w *mailWorld) {
 		var standing []string
-		for n := range 3 * ledger.MaxRecoveredOrders {
+		for n := range 3 * ledger.MaxReminderOrders {
 			id := fmt.Sprint("o", n)
 			w.sellQuietly(id, ann)
 			if n < 15 {
@@ -155,7 +155,7 @@ func TestARecoveryMailsTheLatestOrdersThatStand(t *testing.T) {
 			}
 		}
 		w.recoverFor(ann)
-		w.wantOrdersMailed(standing[len(standing)-ledger.MaxRecoveredOrders:]...)
+		w.wantOrdersMailed(standing[len(standing)-ledger.MaxReminderOrders:]...)
 	})
 }
 
@@ -244,7 +244,7 @@ func TestAnErasureStopsARecoveryThatIsUnderWay(t *testing.T) {
 		w.must(w.ask(ann))
 		w.erase(ann)
 		w.drain()
-		w.dispatch(w.order("o").Recoveries[0])
+		w.dispatch(w.order("o").Unsequenced[0])
 		w.wantMail(0)
 		if table := fmt.Sprint(w.Dump()); strings.Contains(table, ann) {
 			w.t.Errorf("the address is still in %s", table)
@@ -258,9 +258,9 @@ func TestARepairLeavesARecoveryToBeSent(t *testing.T) {
 		w.sellQuietly("o", ann)
 		w.recoverWhileThrottled(ann)
 		// Of the commit that served the first request, the restore kept only the delivery.
-		key := w.order("o").Recoveries[0]
+		key := w.order("o").Unsequenced[0]
 		w.Must(func(tx *store.Tx) error {
-			store.Get[ledger.Order](tx, ledger.KindOrder.Key("o")).Recoveries = nil
+			store.Get[ledger.Order](tx, ledger.KindOrder.Key("o")).Unsequenced = nil
 			r := store.Get[ledger.Reminder](tx, w.keysOf(ledger.KindReminder)[0])
 			r.Served = 0
 			r.Due = store.ASAP
