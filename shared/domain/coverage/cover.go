@@ -18,8 +18,7 @@ type Cover struct {
 
 // Cover selects the spans of one subscription, which may also have been given time without a payment.
 func (t *Timeline) Cover(belongs func(subscription string) bool, given event.Time) Cover {
-	own := slices.DeleteFunc(slices.Clone(t.Spans), func(s Span) bool { return !belongs(s.Subscription) })
-	spans := layOut(withoutUnpaidExchanges(own), t.Carried)
+	spans := t.datedSpans(belongs)
 	slices.SortFunc(spans, compareSpans)
 
 	c := Cover{given: given}
@@ -34,6 +33,12 @@ func (t *Timeline) Cover(belongs func(subscription string) bool, given event.Tim
 		}
 	}
 	return c
+}
+
+// datedSpans returns the spans that count for one subscription, with its undated periods laid out.
+func (t *Timeline) datedSpans(belongs func(subscription string) bool) []Span {
+	own := slices.DeleteFunc(slices.Clone(t.Spans), func(s Span) bool { return !belongs(s.Subscription) })
+	return layOut(withoutUnpaidExchanges(own), t.Carried)
 }
 
 // layOut has each undated period start when the periods that were paid for before it end. The spans keep their places in the list.

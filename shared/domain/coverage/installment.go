@@ -24,8 +24,7 @@ type Installment struct {
 
 // Installments returns the lapsing credits that one subscription has given by a time. It may also have been given periods without a payment.
 func (t *Timeline) Installments(belongs func(subscription string) bool, given []Span, now event.Time) []Installment {
-	own := slices.DeleteFunc(slices.Clone(t.Spans), func(s Span) bool { return !belongs(s.Subscription) })
-	dated := Timeline{Spans: append(layOut(withoutUnpaidExchanges(own), t.Carried), given...)}
+	dated := Timeline{Spans: append(t.datedSpans(belongs), given...)}
 	for i, s := range dated.Spans {
 		if s.Undated {
 			dated.Spans[i].Cycle = s.From

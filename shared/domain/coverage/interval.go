@@ -51,8 +51,7 @@ func (i Interval) Spans(from, until event.Time) bool {
 		slack += 3 * day
 		shortest = 28*day - time.Hour
 	}
-	end := i.After(from, 1)
-	return end.Add(-slack) <= until && until <= end.Add(slack) && until >= from.Add(shortest)
+	return until.Within(slack, i.After(from, 1)) && until >= from.Add(shortest)
 }
 
 // Share is the part of the interval ending at until that lies after from. It is above 1 for a longer time.

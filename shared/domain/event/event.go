@@ -3,8 +3,6 @@
 package event
 
 import (
-	"time"
-
 	"github.com/paidonce/paidonce/shared/domain/money"
 )
 
@@ -16,28 +14,6 @@ const (
 	Test Mode = "test"
 	Live Mode = "live"
 )
-
-// Time is a moment in Unix milliseconds. Zero means "not known".
-type Time int64
-
-// At converts from the standard type; its zero value stays zero.
-func At(t time.Time) Time {
-	if t.IsZero() {
-		return 0
-	}
-	return Time(t.UnixMilli())
-}
-
-// Std converts to the standard type, in UTC; zero stays the zero value.
-func (t Time) Std() time.Time {
-	if t == 0 {
-		return time.Time{}
-	}
-	return time.UnixMilli(int64(t)).UTC()
-}
-
-// Add returns t moved by d.
-func (t Time) Add(d time.Duration) Time { return t + Time(d.Milliseconds()) }
 
 // Event is one authentic webhook, reduced to its facts. One with neither a
 // payment nor a subscription has no business meaning.

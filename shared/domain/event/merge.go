@@ -14,42 +14,42 @@ const MixedCurrency money.Currency = "(mixed)"
 // associative and idempotent, which is why arrival order cannot matter.
 func (p Payment) Merge(q Payment) Payment {
 	m := Payment{
-		IDs:          union(p.IDs, q.IDs),
-		References:   union(p.References, q.References),
-		Links:        union(p.Links, q.Links),
-		Subscription: max(p.Subscription, q.Subscription),
-		Orders:       union(p.Orders, q.Orders),
-		Named:        max(p.Named, q.Named),
-		Customer:     max(p.Customer, q.Customer),
-		Email:        max(p.Email, q.Email),
-		Status:       slices.MaxFunc([]Status{p.Status, q.Status}, byRank(Created, Pending, Failed, Stranded, Partial, Late, Paid)),
-		PaidAt:       Earliest(p.PaidAt, q.PaidAt),
-		Currency:     cmp.Or(p.Currency, q.Currency),
-		Figures:      p.merge(q.Figures),
-		Quote:        p.Quote.merge(q.Quote),
-		Captured:     money.Max(p.Captured, q.Captured),
-		Released:     money.Max(p.Released, q.Released),
-		Rounded:      p.Rounded || q.Rounded,
-		List:         money.Max(p.List, q.List),
-		ListCurrency: max(p.ListCurrency, q.ListCurrency),
-		Polled:       money.Max(p.Polled, q.Polled),
-		Received:     money.Max(p.Received, q.Received),
-		Token:        max(p.Token, q.Token),
-		Manual:       p.Manual || q.Manual,
-		Overpaid:     p.Overpaid || q.Overpaid,
-		Repeat:       p.Repeat || q.Repeat,
-		Fragment:     p.Fragment || q.Fragment,
-		Seen:         p.Seen || q.Seen,
-		InvalidAt:    max(p.InvalidAt, q.InvalidAt),
-		Invoice:      max(p.Invoice, q.Invoice),
-		Wants:        unionOfWants(p.Wants, q.Wants),
-		Summary:      p.Summary || q.Summary,
-		PeriodStart:  max(p.PeriodStart, q.PeriodStart),
-		PeriodEnd:    max(p.PeriodEnd, q.PeriodEnd),
-		Refunds:      latest(p.Refunds, q.Refunds),
-		Disputes:     preferNamed(latest(p.Disputes, q.Disputes)),
+		IDs:              union(p.IDs, q.IDs),
+		References:       union(p.References, q.References),
+		Links:            union(p.Links, q.Links),
+		Subscription:     max(p.Subscription, q.Subscription),
+		Orders:           union(p.Orders, q.Orders),
+		Named:            max(p.Named, q.Named),
+		Customer:         max(p.Customer, q.Customer),
+		Email:            max(p.Email, q.Email),
+		ProviderCustomer: max(p.ProviderCustomer, q.ProviderCustomer),
+		Status:           slices.MaxFunc([]Status{p.Status, q.Status}, byRank(Created, Pending, Failed, Stranded, Partial, Late, Paid)),
+		PaidAt:           Earliest(p.PaidAt, q.PaidAt),
+		Currency:         cmp.Or(p.Currency, q.Currency),
+		Figures:          p.merge(q.Figures),
+		Quote:            p.Quote.merge(q.Quote),
+		Captured:         money.Max(p.Captured, q.Captured),
+		Released:         money.Max(p.Released, q.Released),
+		Rounded:          p.Rounded || q.Rounded,
+		List:             money.Max(p.List, q.List),
+		ListCurrency:     max(p.ListCurrency, q.ListCurrency),
+		Polled:           money.Max(p.Polled, q.Polled),
+		Received:         money.Max(p.Received, q.Received),
+		Token:            max(p.Token, q.Token),
+		Manual:           p.Manual || q.Manual,
+		Overpaid:         p.Overpaid || q.Overpaid,
+		Repeat:           p.Repeat || q.Repeat,
+		Fragment:         p.Fragment || q.Fragment,
+		Seen:             p.Seen || q.Seen,
+		InvalidAt:        max(p.InvalidAt, q.InvalidAt),
+		Invoice:          max(p.Invoice, q.Invoice),
+		Wants:            unionOfWants(p.Wants, q.Wants),
+		Summary:          p.Summary || q.Summary,
+		PeriodStart:      max(p.PeriodStart, q.PeriodStart),
+		PeriodEnd:        max(p.PeriodEnd, q.PeriodEnd),
+		Refunds:          latest(p.Refunds, q.Refunds),
+		Disputes:         preferNamed(latest(p.Disputes, q.Disputes)),
 	}
-	m.ProviderCustomer = max(p.ProviderCustomer, q.ProviderCustomer)
 	if differ(p.Currency, q.Currency) {
 		m.Currency = MixedCurrency
 	}
@@ -82,14 +82,6 @@ func union(a, b []string) []string {
 	all := slices.Concat(a, b)
 	slices.Sort(all)
 	return slices.Compact(all)
-}
-
-// Earliest returns the earlier of two times, of which either may be unknown.
-func Earliest(a, b Time) Time {
-	if a == 0 || b == 0 {
-		return a + b
-	}
-	return min(a, b)
 }
 
 // latest keeps each reversal's newest statement.

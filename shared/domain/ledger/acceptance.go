@@ -30,11 +30,15 @@ func orderToFulfill(tx *store.Tx, id string) (*Order, error) {
 	return o, nil
 }
 
+func (o *Order) alreadyFulfilled() error {
+	return refusal.Invalid.Errorf("order", "must name another order: %s is already fulfilled", o.ID)
+}
+
 // acceptByHand accepts a payment for an order on an operator's word, and keeps what is needed to undo that.
 func acceptByHand(tx *store.Tx, key store.Key, p *Payment, o *Order, by Operator) error {
 	switch moves := p.Order != o.ID; {
 	case !moves && p.Extra && !o.isFulfilledByHand():
-		return refusal.Invalid.Errorf("order", "must name another order: %s is already fulfilled", o.ID)
+		return o.alreadyFulfilled()
 	case moves && p.Extra && !p.ByHand && getOrder(tx, p.Order).PaidBy == key:
 		// It has just taken the place of a refunded payment, and is about to be judged again.
 		return p.alreadyPays()
@@ -123,7 +127,7 @@ func withdrawAcceptance(tx *store.Tx, key store.Key, p *Payment) {
 // wasLinkedBy reports whether an order has a payment's subscription only through that payment: none was booked before it, and the merchant recorded none.
 func wasLinkedBy(tx *store.Tx, o *Order, key store.Key, p *Payment) bool {
 	subscription := p.Facts.Subscription
-	if subscription == "" || p.isOneOffCharge() || o.hasAttempt(p.Scope, BySubscription, subscription) {
+	if !p.isForSubscription() || o.hasAttempt(p.Scope, BySubscription, subscription) {
 		return false
 	}
 	first := slices.IndexFunc(o.Payments, func(listed OrderPayment) bool {

@@ -117,7 +117,7 @@ func (s subscription) trialEnd() event.Time {
 // unitsAt returns what the subscription gives at a time, going by whichever is latest: the provider's statement, a line, or a recorded plan.
 func (s subscription) unitsAt(t event.Time) []coverage.Units {
 	o := s.order
-	terms := o.TermsAt(t)
+	terms := o.termsAt(t)
 	own := []coverage.Units{{Product: o.ownProduct(terms), Quantity: 1}}
 	billedAt := s.LastBilled(t)
 	stated := s.statedUnits(terms)

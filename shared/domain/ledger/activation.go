@@ -3,7 +3,6 @@ package ledger
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/refusal"
@@ -29,7 +28,7 @@ func MachineID(machine string) string { return event.Digest("machine", machine)[
 const MaxMachineName = 64
 
 // freeingWindow is the time in which a buyer may free as many machines as their license allows at once.
-const freeingWindow = 30 * 24 * time.Hour
+const freeingWindow = 30 * day
 
 // LicenseFault is why a license cannot be used.
 type LicenseFault string

@@ -63,7 +63,7 @@ func syncAllocation(tx *store.Tx, key store.Key, p *Payment, o *Order, b purchas
 	} else {
 		o.EverPaid = true
 	}
-	if p.Facts.Subscription != "" && !p.isOneOffCharge() && !p.LeftBehind {
+	if p.isForSubscription() && !p.LeftBehind {
 		linkSubscription(tx, o, p.Scope, p.Facts.Subscription)
 	}
 	setCounting(tx, key, p, o, counts)

@@ -3,7 +3,6 @@ package ledger
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/paidonce/paidonce/shared/domain/coverage"
 	"github.com/paidonce/paidonce/shared/domain/event"
@@ -126,14 +125,10 @@ func (o *Order) otherNews(now event.Time, before given, c change) []MessageType 
 		return nil
 	case c.timer && c.credits > 0:
 		return []MessageType{SubscriptionRenewed}
-	case c.credits != 0 || resumed || movedByOverADay(before.accessUntil, o.AccessUntil):
+	case c.credits != 0 || resumed || !o.AccessUntil.Within(day, before.accessUntil):
 		return []MessageType{SubscriptionUpdated}
 	}
 	return nil
-}
-
-func movedByOverADay(from, to event.Time) bool {
-	return to > from.Add(24*time.Hour) || to < from.Add(-24*time.Hour)
 }
 
 // statusMessage is what destinations hear of an order's new status. They hear of no revocation before a fulfillment.
@@ -174,7 +169,7 @@ func notifyDestinations(tx *store.Tx, o *Order, c change) {
 // isNewTo reports whether a destination has never heard of an order. One that the merchant named in a plan, or moved the order in with, is taken to know it.
 func (o *Order) isNewTo(destination string) bool {
 	named := o.Plans
-	if o.MovedIn != (MovedIn{}) {
+	if o.wasMovedIn() {
 		named = append([]Terms{o.Terms}, named...)
 	}
 	return o.DeliverySeq[destination] == 0 && !slices.ContainsFunc(named, func(t Terms) bool { return slices.Contains(t.Destinations(), destination) })

@@ -3,7 +3,6 @@ package ledger
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/personal"
@@ -14,7 +13,7 @@ const (
 	// BodyLimit is how much of an odd event's body is kept. In base64 it still fits an item.
 	BodyLimit = 256 << 10
 	// BodyLife is how long it is kept.
-	BodyLife = 30 * 24 * time.Hour
+	BodyLife = 30 * day
 
 	// tagsPerCommit is how many of a body's tags one transaction files, at two items each.
 	tagsPerCommit = 40
@@ -72,7 +71,7 @@ func bodiesTagged(tag store.Key) string { return mentionsOf(tag.Name()) }
 func tagBody(tx *store.Tx, key store.Key, b *Body) {
 	tags := tagsOf(tx, b, store.Peek[Event](tx, KindEvent.Key(key.Name())))
 	left := tags[min(b.TagsFiled, len(tags)):]
-	next := left[:min(len(left), tagsPerCommit)]
+	next := keepFirstOf(left, tagsPerCommit)
 	expires := b.Received.Add(BodyLife)
 	for _, tag := range next {
 		addMention(tx, bodiesTagged(tag), key).Expires = expires

@@ -50,6 +50,9 @@ func (p *Payment) buyer() buyer {
 	return b
 }
 
+// namesCustomer reports whether the payment has a paidonce_customer, or had one that was erased.
+func (p *Payment) namesCustomer() bool { return p.Facts.Customer != "" || p.ForCustomer }
+
 // sellTo gives a sale its customer.
 func (o *Order) sellTo(tx *store.Tx, to buyer) {
 	o.BuyerSource = to.source

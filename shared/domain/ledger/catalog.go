@@ -189,7 +189,7 @@ const maxAwaitedPrices = 10
 
 // waitForPrices has a payment or an order looked at again when a product with the price of one of some lines is put.
 func waitForPrices(tx *store.Tx, scope Scope, waiter store.Key, lines []soldLine) {
-	for _, line := range lines[:min(len(lines), maxAwaitedPrices)] {
+	for _, line := range keepFirstOf(lines, maxAwaitedPrices) {
 		if line.Price == "" {
 			continue
 		}

@@ -71,6 +71,9 @@ func linesRemedy(p *Payment) string {
 		"connect the endpoint with paidonce connect, and add the price ids to the products' links."
 }
 
+// recordThePlan starts the next action for a subscription's payment of another amount than its price.
+const recordThePlan = "If the buyer changed plan, record the new plan on the order or add its price id to a product, and this closes itself."
+
 // mismatchCause is about a payment under the price of an order's own terms, or in another currency.
 func mismatchCause(p *Payment, o *Order, terms Terms) cause {
 	c := cause{reason: AmountMismatch, evidence: fmt.Sprintf("The order's price is %s %s.", terms.Amount, terms.Currency)}
@@ -80,8 +83,7 @@ func mismatchCause(p *Payment, o *Order, terms Terms) cause {
 		c.evidence += linesRemedy(p)
 	}
 	if o.Recurrence != nil {
-		c.next = "If the buyer changed plan, record the new plan on the order or add its price id to a product, and this closes itself. " +
-			"Fulfill only to give the order's present plan in full for this amount. Otherwise refund the payment and mark it refunded."
+		c.next = recordThePlan + "Fulfill only to give the order's present plan in full for this amount. Otherwise refund the payment and mark it refunded."
 	}
 	return c
 }
@@ -112,7 +114,7 @@ func unknownPriceCause(lines []soldLine, outcome string) cause {
 	for _, line := range lines {
 		reasons = appendNew(reasons, line.unknown)
 	}
-	named := slices.Concat(reasons[:min(len(reasons), maxNamedPrices)], []string{outcome})
+	named := slices.Concat(keepFirstOf(reasons, maxNamedPrices), []string{outcome})
 	return cause{reason: UnknownPrice, evidence: strings.Join(named, " "), occasion: event.Digest(reasons...)}
 }
 
@@ -124,7 +126,7 @@ func remarksOn(p *Payment, o *Order, b purchase) []cause {
 		if o.Recurrence != nil {
 			c.evidence += " Access stays for the time that was paid for earlier, and credits for that price wait."
 		}
-		c.next = "Add the price to a product's links, and this closes itself. A product with no grants marks a price as known. Until then it gives nothing, even if you dismiss this."
+		c.next = addThePrice + " Until then it gives nothing, even if you dismiss this."
 		if hasSpan(p.Spans, coverage.Unknown) {
 			c.next += " Fulfill only to give the plan from before in full for this period."
 		}
@@ -175,8 +177,7 @@ func overpaymentCause(p *Payment, o *Order, terms Terms) cause {
 		c.next = "See at the provider what was bought: one unit was granted. Grant the rest by hand or return the difference, then dismiss."
 	}
 	if o.Recurrence != nil {
-		c.next = "If the buyer changed plan, record the new plan on the order or add its price id to a product, and this closes itself. " +
-			"Otherwise return the difference or agree to keep it, then dismiss."
+		c.next = recordThePlan + "Otherwise return the difference or agree to keep it, then dismiss."
 	}
 	return c
 }
@@ -293,7 +294,7 @@ func catalogRemedy(p *Payment) string {
 	for _, line := range p.pricedLines() {
 		prices = appendNew(prices, line.Price)
 	}
-	listed := strings.Join(prices[:min(len(prices), maxNamedPrices)], ", ")
+	listed := strings.Join(keepFirstOf(prices, maxNamedPrices), ", ")
 	switch {
 	case listed != "" && p.mayBeSale():
 		return " To sell it from the catalog, add its prices (" + listed + ") to a product's links."
@@ -301,9 +302,9 @@ func catalogRemedy(p *Payment) string {
 		return " It bills " + listed + ". Without a payment link, a sale from the catalog needs paidonce_customer in its metadata."
 	case len(p.Facts.Lines) > 0:
 		return " None of its lines is for anything that could be granted."
-	case (p.Facts.Customer != "" || p.ForCustomer) && len(p.Facts.Wants) == 0:
+	case p.namesCustomer() && len(p.Facts.Wants) == 0:
 		return " It names a customer, but no event says what was bought. Register an order for it."
-	case p.Facts.Customer != "" || p.ForCustomer:
+	case p.namesCustomer():
 		return " It names a customer, but no event says what was bought. Connect the endpoint with paidonce connect, and reprocess."
 	}
 	return ""

@@ -103,7 +103,7 @@ func portionsFrom(start event.Time, allowances []credit.Allowance) []credit.Port
 	return portions
 }
 
-func afterDays(t event.Time, days int) event.Time { return t.Add(time.Duration(days) * 24 * time.Hour) }
+func afterDays(t event.Time, days int) event.Time { return t.Add(time.Duration(days) * day) }
 
 // subscriptionCredits adds up what a subscription order's periods, trials and one-time items give.
 func (o *Order) subscriptionCredits(now event.Time) credit.Owed {

@@ -48,7 +48,7 @@ func (o *Order) EffectOf(entry HistoryEntry) Effect {
 		return Effect{Credits: -o.credits(), Access: accessIn(o.Terms)}
 	case entry.What != string(Fulfilled):
 		return Effect{}
-	case o.MovedIn != MovedIn{} && entry.At == o.Created:
+	case o.wasMovedIn() && entry.At == o.Created:
 		return Effect{Access: accessIn(o.Terms)}
 	}
 	return Effect{Credits: o.credits(), Access: accessIn(o.Terms)}

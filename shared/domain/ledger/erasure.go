@@ -3,7 +3,6 @@ package ledger
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/personal"
@@ -31,12 +30,20 @@ func PersonOf(id string) Person {
 
 func (p Person) hasAddress() bool { return p.Notes != "" }
 
-// Owners lists the parts of the owner index that hold the person's orders and
-// unaccepted payments, and the mentions of their address.
-func (p Person) Owners() []string {
+// owners lists the parts of the owner index that lead to the person's records, bodies and notes.
+func (p Person) owners() []string {
 	owners := []string{mentionsOf(p.Folded)}
 	for _, customer := range p.customers() {
 		owners = append(owners, string(customer))
+	}
+	for _, customer := range p.customers() {
+		owners = append(owners, adjustmentsOf(customer))
+	}
+	for _, tag := range p.tags() {
+		owners = append(owners, bodiesTagged(tag))
+	}
+	if p.hasAddress() {
+		owners = append(owners, p.Notes)
 	}
 	return owners
 }
@@ -50,21 +57,6 @@ func (p Person) customers() []store.Key {
 		return []store.Key{KindCustomer.Key(p.ID), KindCustomer.Key(p.Folded)}
 	}
 	return []store.Key{KindCustomer.Key(p.ID)}
-}
-
-// allOwners adds to Owners the parts of the index that only erasure reads.
-func (p Person) allOwners() []string {
-	owners := p.Owners()
-	for _, customer := range p.customers() {
-		owners = append(owners, adjustmentsOf(customer))
-	}
-	for _, tag := range p.tags() {
-		owners = append(owners, bodiesTagged(tag))
-	}
-	if p.hasAddress() {
-		owners = append(owners, p.Notes)
-	}
-	return owners
 }
 
 // tags returns the tags of the bodies that give the person's id or address.
@@ -145,13 +137,13 @@ type Erasure struct {
 func (e *Erasure) IndexKeys() store.IndexKeys {
 	keys := store.IndexKeys{Due: e.Due, Since: e.Asked}
 	if e.Finished != 0 {
-		keys.Expires = e.Finished.Add(24 * time.Hour)
+		keys.Expires = e.Finished.Add(day)
 	}
 	return keys
 }
 
 // Owners lists the parts of the owner index that a pass walks.
-func (e *Erasure) Owners() []string { return e.Person.allOwners() }
+func (e *Erasure) Owners() []string { return e.Person.owners() }
 
 // StartErasure records an erasure and returns its key. It is due only after a lease's time, so that the caller can begin it undisturbed.
 func StartErasure(tx *store.Tx, id string) store.Key {

@@ -25,6 +25,9 @@ type Fetch struct {
 // FetchType is the type of the event that holds a fetch's answer.
 const FetchType = "fetch"
 
+// answerID is the id of that event.
+func answerID(fetch store.Key) string { return FetchType + "_" + fetch.Name() }
+
 // IndexKeys keeps the fetch in the due index until it is answered.
 func (f *Fetch) IndexKeys() store.IndexKeys { return store.IndexKeys{Due: f.Due, Since: f.Created} }
 
@@ -76,7 +79,7 @@ func AnswerFetch(tx *store.Tx, key store.Key, facts event.Payment) {
 	facts.IDs = []string{f.Payment}
 	// The answer says what was bought. Whether it was paid is for the payment's own events to say.
 	facts.Status = ""
-	answer := event.Event{ID: FetchType + "_" + key.Name(), Type: FetchType, Payment: &facts}
+	answer := event.Event{ID: answerID(key), Type: FetchType, Payment: &facts}
 	ApplyArrival(tx, Arrival{Source: f.Source, Mode: tx.Mode, Now: tx.Now, Facts: answer})
 }
 

@@ -28,9 +28,14 @@ func claimFulfillment(tx *store.Tx, o *Order) {
 	}
 }
 
+// periodClaimKey is where the fulfillment key of one payment's period is stored.
+func periodClaimKey(order string, payment store.Key) store.Key {
+	return KindClaim.Key(order, event.Digest(string(payment)))
+}
+
 // claimPeriod makes this commit the only one that can ever first count a payment as a period of an order.
 func claimPeriod(tx *store.Tx, o *Order, key store.Key, p *Payment) {
-	claimKey := KindClaim.Key(o.ID, event.Digest(string(key)))
+	claimKey := periodClaimKey(o.ID, key)
 	// An operator may have taken the payment off this order before. Its claim then still stands.
 	if len(p.History) == 0 || store.Get[Claim](tx, claimKey).At == 0 {
 		store.Create[Claim](tx, claimKey).At = tx.Now

@@ -64,7 +64,7 @@ func (o *Order) withItems(h Holding, items []Item) Holding {
 // termsOf returns the terms of one of some units at a time.
 func (o *Order) termsOf(units coverage.Units, t event.Time) Terms {
 	if units.Product == "" {
-		return o.TermsAt(max(t, units.Plan))
+		return o.termsAt(max(t, units.Plan))
 	}
 	terms := o.Catalog.Products[units.Product]
 	if _, copied := o.Catalog.Products[units.Product]; !copied {

@@ -98,6 +98,12 @@ func eventKey(scope Scope, whyNot, id string) store.Key {
 // PaymentKey is where a payment, or an alias of it, is stored.
 func PaymentKey(scope Scope, id string) store.Key { return KindPayment.Key(string(scope), id) }
 
+// providerIDIn returns the provider's id in a payment's key.
+func providerIDIn(payment store.Key) string {
+	_, id, _ := strings.Cut(payment.Name(), "#")
+	return id
+}
+
 // RefKey is where the owner of a reference, link or subscription is stored.
 func RefKey(scope Scope, kind AttemptKind, id string) store.Key {
 	return KindRef.Key(string(kind), string(scope), id)

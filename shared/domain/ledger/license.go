@@ -102,7 +102,8 @@ func (o *Order) GrantsWithKeys(terms Terms) []Grant {
 // spellLicense returns the key of our own form that a person meant, or "" if their text is not one.
 func spellLicense(typed string) string {
 	text := strings.Map(func(r rune) rune {
-		switch r = unicode.ToUpper(r); {
+		r = unicode.ToUpper(r)
+		switch {
 		case unicode.In(r, unicode.White_Space, unicode.Dash, unicode.Cf):
 			return -1
 		case r == 'O':

@@ -3,10 +3,13 @@ package ledger
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/paidonce/paidonce/shared/domain/refusal"
 	"github.com/paidonce/paidonce/shared/domain/store"
 )
+
+const day = 24 * time.Hour
 
 // These limits on an order keep every rule within one transaction.
 const (
@@ -46,11 +49,6 @@ const (
 	maxTransactionSize  = 3800 << 10
 	maxTransactionItems = 100
 )
-
-// keepLast cuts a list down to its last maxListed entries.
-func keepLast[T any](list []T) []T { return keepLastOf(list, maxListed) }
-
-func keepLastOf[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
 
 // whyTooLarge says which of an order's limits some lines would take it past, or returns "".
 func whyTooLarge(o *Order, lines []soldLine) string {

@@ -68,7 +68,7 @@ func findOrder(tx *store.Tx, p *Payment) match {
 		}
 	}
 	// A one-off charge's other names are inherited, and may be an order's. It waits for its subscription's customer.
-	if !p.Facts.Status.Confirmed() || !p.mayBeSale() || p.isHistoric() || oneOff && p.Facts.Customer == "" && !p.ForCustomer {
+	if !p.Facts.Status.Confirmed() || !p.mayBeSale() || p.isHistoric() || oneOff && !p.namesCustomer() {
 		return match{}
 	}
 	return findSale(tx, p, links)

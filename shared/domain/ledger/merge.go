@@ -47,9 +47,7 @@ func paymentsKnownAs(tx *store.Tx, scope Scope, ids []string) []store.Key {
 	var keys []store.Key
 	for _, id := range ids {
 		key, _ := FindPayment(tx, PaymentKey(scope, id))
-		if !slices.Contains(keys, key) {
-			keys = append(keys, key)
-		}
+		keys = appendNew(keys, key)
 	}
 	return keys
 }

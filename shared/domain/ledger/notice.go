@@ -53,13 +53,6 @@ type noticeData struct {
 	ConsoleURL string     `json:"console_url"`
 }
 
-// newReview starts a review. One about a notice is told to nobody, or a failing destination would feed itself for ever.
-func newReview(tx *store.Tx, id string, reason Reason, subject store.Key) Review {
-	return Review{ID: id, Opened: tx.Now, Reason: reason, Subject: subject, Tries: 1, Untold: !isNotice(subject)}
-}
-
-func (r *Review) closedItself() bool { return r.Resolution != nil && r.Resolution.Action == CauseGone }
-
 func (r *Review) needsTelling() bool { return r.Untold && !r.closedItself() }
 
 // untoldAmong returns those of some reviews that still need telling. The keys come from an index, which may lag.

@@ -110,7 +110,7 @@ func fulfillOrder(tx *store.Tx, o *Order, by Operator) {
 		return
 	}
 	c := change{why: by.Note, by: by.Name}
-	undoesRevocation := o.OperatorOverride == Revoked && o.isPaidFor()
+	undoesRevocation := o.isRevokedThoughPaid()
 	o.Superseded = Superseded{}
 	liftClosure(tx, o, by)
 	if undoesRevocation {
@@ -134,6 +134,9 @@ func fulfillWithoutPayment(tx *store.Tx, o *Order, c change) {
 
 // isClosedByHand reports whether the order was cancelled, or revoked by an operator. No payment then fulfills it by itself.
 func (o *Order) isClosedByHand() bool { return o.Status == Cancelled || o.OperatorOverride == Revoked }
+
+// isRevokedThoughPaid reports whether only an operator's revocation keeps the order from being fulfilled.
+func (o *Order) isRevokedThoughPaid() bool { return o.OperatorOverride == Revoked && o.isPaidFor() }
 
 // liftClosure lifts a cancellation or an operator's revocation, for a newer decision to fulfill.
 func liftClosure(tx *store.Tx, o *Order, by Operator) {

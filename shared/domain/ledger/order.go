@@ -253,13 +253,6 @@ func (o *Order) deriveToken(tx *store.Tx, first Attempt) string {
 	return tx.Derive(26, "status", o.origin(first))
 }
 
-func firstOf(attempts []Attempt) Attempt {
-	if len(attempts) == 0 {
-		return Attempt{}
-	}
-	return attempts[0]
-}
-
 func getOrder(tx *store.Tx, id string) *Order { return store.Get[Order](tx, KindOrder.Key(id)) }
 
 // requireOrder is getOrder for an id that a caller gave, which may be wrong.
@@ -284,8 +277,8 @@ func (o *Order) hasLink() bool {
 	return slices.ContainsFunc(o.Attempts, func(a Attempt) bool { return a.Kind == ByLink })
 }
 
-// TermsAt returns the terms in force at a time.
-func (o *Order) TermsAt(t event.Time) Terms {
+// termsAt returns the terms in force at a time.
+func (o *Order) termsAt(t event.Time) Terms {
 	for _, plan := range slices.Backward(o.Plans) {
 		if plan.From <= t {
 			return plan
@@ -303,10 +296,24 @@ func (o *Order) allTerms() []Terms {
 	return all
 }
 
+// noteOf returns the order's note of a payment, or nil.
+func (o *Order) noteOf(key store.Key) *OrderPayment {
+	return find(o.Payments, func(listed OrderPayment) bool { return listed.Key == key })
+}
+
+// paymentsAround returns the keys of the payments that name an order and wait for it, and of those that it lists.
+func paymentsAround(tx *store.Tx, o *Order) []store.Key {
+	keys := slices.Clone(store.Peek[Ref](tx, NameKey(o.ID)).Payments)
+	for _, listed := range o.Payments {
+		keys = append(keys, listed.Key)
+	}
+	return keys
+}
+
 // listPayment returns the order's note of a payment, which it adds if there is none.
 func listPayment(tx *store.Tx, o *Order, key store.Key) *OrderPayment {
-	if i := slices.IndexFunc(o.Payments, func(listed OrderPayment) bool { return listed.Key == key }); i >= 0 {
-		return &o.Payments[i]
+	if listed := o.noteOf(key); listed != nil {
+		return listed
 	}
 	if len(o.Payments) == maxListed {
 		addWaiter(tx, &o.Unlisted, o.unlistLeastImportantPayment())

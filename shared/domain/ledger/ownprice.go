@@ -53,7 +53,7 @@ func (o *Order) ownProduct(terms Terms) string {
 // They are those at the period's start, unless it meets only the price of a plan that starts inside it.
 func (o *Order) ownTermsFor(p *Payment, lines []event.Line) (_ Terms, met bool) {
 	start := p.periodStart()
-	first := o.TermsAt(start)
+	first := o.termsAt(start)
 	if o.meetsOwn(p, lines, first) {
 		return first, true
 	}
@@ -77,7 +77,7 @@ func (o *Order) isTrial(p *Payment, terms Terms) bool {
 	if len(facts.LinesOf(event.Trial)) > 0 && len(facts.LinesOf(event.Period)) == 0 {
 		return o.isTrialLine(facts.LinesOf(event.Trial)[0], terms)
 	}
-	endsWithTrial := p.TrialEnd != 0 && p.TrialEnd.Add(-time.Minute) <= facts.PeriodEnd && facts.PeriodEnd <= p.TrialEnd.Add(time.Minute)
+	endsWithTrial := p.TrialEnd != 0 && facts.PeriodEnd.Within(time.Minute, p.TrialEnd)
 	return endsWithTrial && comparePrice(facts, terms) < 0
 }
 
@@ -87,10 +87,7 @@ func (o *Order) isTrialLine(line event.Line, terms Terms) bool {
 }
 
 func (o *Order) ownPrice(terms Terms) *OwnPrice {
-	if i := slices.IndexFunc(o.OwnPrices, func(own OwnPrice) bool { return own.Plan == terms.From }); i >= 0 {
-		return &o.OwnPrices[i]
-	}
-	return nil
+	return find(o.OwnPrices, func(own OwnPrice) bool { return own.Plan == terms.From })
 }
 
 // isOwnPrice reports whether some lines have the very ids and quantities by which some terms are billed.

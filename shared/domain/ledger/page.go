@@ -73,12 +73,8 @@ func ProgressOf(tx *store.Tx, o *Order) Progress {
 	if o.Status == Fulfilled {
 		return o.progress(nil, tx.Now)
 	}
-	keys := slices.Clone(store.Peek[Ref](tx, NameKey(o.ID)).Payments)
-	for _, listed := range o.Payments {
-		keys = append(keys, listed.Key)
-	}
 	var payments []Progress
-	for _, key := range keys {
+	for _, key := range paymentsAround(tx, o) {
 		// A payment may name this order and belong to another.
 		if p := store.Peek[Payment](tx, key); p.Order == "" || p.Order == o.ID {
 			payments = append(payments, p.progress())
@@ -87,8 +83,8 @@ func ProgressOf(tx *store.Tx, o *Order) Progress {
 	return o.progress(payments, tx.Now)
 }
 
-// PageProgress is how far an order with a page has come, by its own notes of its payments.
-func (o *Order) PageProgress(now event.Time) Progress {
+// pageProgress is how far an order with a page has come, by its own notes of its payments.
+func (o *Order) pageProgress(now event.Time) Progress {
 	var payments []Progress
 	for _, listed := range o.Payments {
 		payments = append(payments, listed.Progress)

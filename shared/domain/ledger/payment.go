@@ -166,11 +166,16 @@ func (p *Payment) addRefundTotals(more ...RefundTotal) {
 	p.RefundTotals = keepLast(totals)
 }
 
+// noteOf returns the payment's note of an event, or nil.
+func (p *Payment) noteOf(key store.Key) *PaymentEvent {
+	return find(p.Events, func(listed PaymentEvent) bool { return listed.Event == key.Name() })
+}
+
 // listEvent notes an event on its payment. Past the bound the event is applied, and simply not listed here.
 func (p *Payment) listEvent(key store.Key, e *Event) {
-	if i := slices.IndexFunc(p.Events, func(listed PaymentEvent) bool { return listed.Event == key.Name() }); i >= 0 {
+	if listed := p.noteOf(key); listed != nil {
 		// Only a restore has an event applied twice.
-		p.Events[i].Status = EventPending
+		listed.Status = EventPending
 	} else if len(p.Events) < maxEvents {
 		p.Events = append(p.Events, PaymentEvent{Event: key.Name(), Type: e.Facts.Type, At: event.Earliest(e.Received, e.Pulled.At), Pulled: e.Pulled.At != 0, Status: EventPending})
 	}

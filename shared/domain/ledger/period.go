@@ -201,17 +201,16 @@ func (o *Order) coveredUntil() event.Time {
 // claimManualPeriod returns the period given by hand that a payment's period is, or nil.
 // Each stands for one payment, so that its credits are not granted twice, and is marked with that payment here.
 func (o *Order) claimManualPeriod(key store.Key, start, end event.Time) *ManualPeriod {
-	i := slices.IndexFunc(o.ManualPeriods, func(manual ManualPeriod) bool { return manual.Payment == key })
-	if i < 0 {
-		i = slices.IndexFunc(o.ManualPeriods, func(manual ManualPeriod) bool {
-			return manual.Payment == "" && manual.From < end && start < midpoint(manual.From, manual.Until)
-		})
+	if claimed := find(o.ManualPeriods, func(manual ManualPeriod) bool { return manual.Payment == key }); claimed != nil {
+		return claimed
 	}
-	if i < 0 {
-		return nil
+	free := find(o.ManualPeriods, func(manual ManualPeriod) bool {
+		return manual.Payment == "" && manual.From < end && start < midpoint(manual.From, manual.Until)
+	})
+	if free != nil {
+		free.Payment = key
 	}
-	o.ManualPeriods[i].Payment = key
-	return &o.ManualPeriods[i]
+	return free
 }
 
 func midpoint(from, until event.Time) event.Time { return (from + until) / 2 }

@@ -23,7 +23,7 @@ func ChangePlan(tx *store.Tx, order string, plan Terms, by string) error {
 	}
 	dated := plan.From != 0
 	plan.From = cmp.Or(plan.From, tx.Now)
-	current := o.TermsAt(plan.From)
+	current := o.termsAt(plan.From)
 	plan.Recurrence = cmp.Or(plan.Recurrence, current.Recurrence)
 	if err := cmp.Or(plan.Validate(), plan.refuseKeys()); err != nil {
 		return err
@@ -43,7 +43,7 @@ func ChangePlan(tx *store.Tx, order string, plan Terms, by string) error {
 	if err := o.checkPlans(); err != nil {
 		return err
 	}
-	why := fmt.Sprintf("its terms are %s %s from %s", plan.Amount, plan.Currency, plan.From.Std().UTC().Format("2 Jan 2006, 15:04 UTC"))
+	why := fmt.Sprintf("its terms are %s %s from %s", plan.Amount, plan.Currency, plan.From.Std().Format("2 Jan 2006, 15:04 UTC"))
 	if o.Status != Fulfilled {
 		// syncGrants writes the history only of an order that is fulfilled.
 		addHistory(tx, o, string(SubscriptionChanged), why, by)

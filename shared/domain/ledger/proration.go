@@ -39,7 +39,7 @@ func changesIn(facts event.Payment) []planChange {
 // startsCycleOf reports whether a payment's period begins with the change, and so buys the time that the change gives back.
 func (c planChange) startsCycleOf(p *Payment) bool {
 	return slices.ContainsFunc(p.Facts.LinesOf(event.Period, event.Trial), func(line event.Line) bool {
-		return c.at.Add(-time.Minute) <= line.Start && line.Start <= c.at.Add(time.Minute)
+		return line.Start.Within(time.Minute, c.at)
 	})
 }
 
@@ -84,8 +84,8 @@ func (b *purchase) priceChange(catalog catalogView, p *Payment, c planChange) []
 	if plan, recorded := o.planNear(c.at); recorded && (billsShareOfAny(p, c.bought, plan) || !catalog.knowsAll(c.bought) || len(c.bought) == 0) {
 		return b.priceRecordedChange(catalog, p, c, plan)
 	}
-	returned := priceProrations(catalog, p, c.returned, o.TermsAt(c.at-1))
-	bought := priceProrations(catalog, p, c.bought, o.TermsAt(c.at))
+	returned := priceProrations(catalog, p, c.returned, o.termsAt(c.at-1))
+	bought := priceProrations(catalog, p, c.bought, o.termsAt(c.at))
 	if unknown := slices.Concat(returned.unknown, bought.unknown); len(unknown) > 0 {
 		b.awaitChange(o, unknown)
 		return nil
@@ -114,14 +114,14 @@ func (o *Order) planNear(at event.Time) (Terms, bool) {
 		return Terms{}, false
 	}
 	nearest := slices.MinFunc(o.Plans, func(a, b Terms) int { return cmp.Compare(distance(a), distance(b)) })
-	return nearest, distance(nearest) <= event.Time(0).Add(24*time.Hour)
+	return nearest, nearest.From.Within(day, at)
 }
 
 // priceRecordedChange prices a change that the merchant's server vouches for: from what was held to a recorded plan.
 // A provider may prorate only the item that changed, so the lines give no more than the times.
 func (b *purchase) priceRecordedChange(catalog catalogView, p *Payment, c planChange, plan Terms) []coverage.Span {
 	o := catalog.order
-	before := o.TermsAt(plan.From - 1)
+	before := o.termsAt(plan.From - 1)
 	returned := c.returned
 	if len(returned) == 0 && before.Recurrence.interval() == plan.Recurrence.interval() {
 		returned = c.bought

@@ -61,6 +61,9 @@ type Advice struct {
 	Actions []Action
 }
 
+// addThePrice starts every next action for a price that the catalog lacks.
+const addThePrice = "Add the price to a product's links, and this closes itself. A product with no grants marks a price as known."
+
 // Reasons returns the advice for every reason.
 func Reasons() []Advice {
 	held := []Action{Fulfill, MarkRefunded, Revoke, Dismiss, Reprocess}
@@ -79,7 +82,7 @@ func Reasons() []Advice {
 		{LatePayment, "Check what the money is worth now. Fulfill if it is enough; otherwise refund it and mark it refunded.", held},
 		{ManualPayment, "Ask whoever marked it as paid. Fulfill if the money is there; otherwise dismiss.", held},
 		{AmountMismatch, "Fulfill if you accept this amount; otherwise refund the payment and mark it refunded.", held},
-		{UnknownPrice, "Add the price to a product's links, and this closes itself. A product with no grants marks a price as known. Or refund the payment and mark it refunded.", []Action{Dismiss, Fulfill, MarkRefunded, Revoke, Reprocess}},
+		{UnknownPrice, addThePrice + " Or refund the payment and mark it refunded.", []Action{Dismiss, Fulfill, MarkRefunded, Revoke, Reprocess}},
 		{OrderTooLarge, "Give the products fewer grants, and this closes itself. Or register an order that fits and fulfill that one, or refund the payment and mark it refunded.", held},
 		{InvalidPayment, "Find out at the provider why it is invalid. Mark it refunded if the money is not there, which takes its grants back; otherwise dismiss.", granted},
 		{CustomerFull, "Revoke an order that the customer no longer needs and reprocess. Or fulfill an order of another customer id, or refund the payment and mark it refunded.", held},

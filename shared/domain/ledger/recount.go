@@ -15,8 +15,6 @@ const (
 	CountedDays = 14
 	// UnmarkedAge is the age up to which a payment changes without a mark. An ordinary payment is accepted by then, and so costs no write.
 	UnmarkedAge = 5 * time.Minute
-
-	day = 24 * time.Hour
 )
 
 // Recount is a mark which says that the payments of some date have changed, and may be in the totals already.

@@ -38,4 +38,4 @@ func (r *Recurrence) interval() coverage.Interval {
 // after returns the time one period later.
 func (r *Recurrence) after(start event.Time) event.Time { return r.interval().After(start, 1) }
 
-func (r *Recurrence) grace() time.Duration { return time.Duration(r.GraceDays) * 24 * time.Hour }
+func (r *Recurrence) grace() time.Duration { return time.Duration(r.GraceDays) * day }

@@ -43,6 +43,9 @@ func (p *Payment) isOneOffCharge() bool {
 	return p.Facts.Subscription != "" && !others && len(p.Facts.LinesOf(event.OneTime)) > 0
 }
 
+// isForSubscription reports whether the payment is for the subscription that billed it, if one did.
+func (p *Payment) isForSubscription() bool { return p.Facts.Subscription != "" && !p.isOneOffCharge() }
+
 // isCheckoutWithoutInvoice reports whether a subscription's checkout cannot merge with its invoice, which would count as a second period.
 func (p *Payment) isCheckoutWithoutInvoice() bool {
 	return p.Facts.Summary && len(p.Facts.IDs) == 1 && p.Decision != Fulfill

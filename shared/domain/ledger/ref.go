@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"slices"
-	"time"
 
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/store"
@@ -61,7 +60,7 @@ type WaiterPage struct {
 func (w *WaiterPage) IndexKeys() store.IndexKeys {
 	keys := store.IndexKeys{Due: w.Due, Since: w.Created}
 	if w.Woken != 0 {
-		keys.Expires = w.Woken.Add(24 * time.Hour)
+		keys.Expires = w.Woken.Add(day)
 	}
 	return keys
 }

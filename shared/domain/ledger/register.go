@@ -41,6 +41,13 @@ type MovedIn struct {
 	PaidThrough event.Time `json:"paid_through"`
 }
 
+func (o *Order) wasMovedIn() bool { return o.MovedIn != MovedIn{} }
+
+// recordPayment records that the payment which an order was moved in with is paid, and returns that payment.
+func (m MovedIn) recordPayment(tx *store.Tx) (store.Key, *Payment) {
+	return mergeFacts(tx, m.Source, event.Payment{IDs: []string{m.Payment}, Status: event.Paid})
+}
+
 // Validate refuses a registration that is wrong in itself.
 func (r Registration) Validate() error {
 	if err := CheckID("id", r.ID); err != nil {
@@ -217,7 +224,7 @@ func moveIn(tx *store.Tx, o *Order) error {
 		syncGrants(tx, o, change{})
 		return nil
 	}
-	key, p := mergeFacts(tx, o.MovedIn.Source, event.Payment{IDs: []string{o.MovedIn.Payment}, Status: event.Paid})
+	key, p := o.MovedIn.recordPayment(tx)
 	if p.Allocated || p.Decision != "" {
 		return refusal.Conflict.Errorf("fulfilled_by.payment", "%s was already settled here (%s, order %q)", p.ID, p.State, p.Order)
 	}

@@ -3,7 +3,6 @@ package ledger
 import (
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/store"
@@ -41,7 +40,7 @@ type ReminderRequest struct {
 	Call string `json:"call"`
 }
 
-func (r ReminderRequest) countsUntil() event.Time { return r.At.Add(24 * time.Hour) }
+func (r ReminderRequest) countsUntil() event.Time { return r.At.Add(day) }
 
 // IndexKeys has the table delete the reminder once none of its requests counts toward the limit.
 func (r *Reminder) IndexKeys() store.IndexKeys {

@@ -42,9 +42,7 @@ const tornWithin = 5 * time.Minute
 // restorePoint is the time to which the table was restored.
 type restorePoint event.Time
 
-func (r restorePoint) isNear(t event.Time) bool {
-	return event.Time(r).Add(-tornWithin) <= t && t <= event.Time(r).Add(tornWithin)
-}
+func (r restorePoint) isNear(t event.Time) bool { return t.Within(tornWithin, event.Time(r)) }
 
 // Repair does one stage's work on one item, and changes nothing where all is whole. Run it again until it changes nothing.
 //
@@ -114,7 +112,7 @@ func repairReview(tx *store.Tx, key store.Key) {
 		return
 	}
 	if link := workOf(tx, r.Subject).reviewFor(r.Reason); link == nil || link.Review != r.ID || !link.Open {
-		r.Resolution = &Resolution{Action: CauseGone, By: "paidonce", At: tx.Now, Note: "After a restore, its subject did not have it open."}
+		r.closeItself(tx.Now, "After a restore, its subject did not have it open.")
 	}
 }
 

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/paidonce/paidonce/shared/domain/coverage"
 	"github.com/paidonce/paidonce/shared/domain/event"
@@ -124,8 +123,7 @@ func suspectOf(tx *store.Tx, o *Order, rest *booking) []store.Key {
 
 // isSpanOf reports whether a span names a payment: by the id in its key, or in format 1 by all of the key.
 func isSpanOf(s coverage.Span, payment store.Key) bool {
-	_, id, _ := strings.Cut(payment.Name(), "#")
-	return s.Payment == id || s.Payment == string(payment)
+	return s.Payment == providerIDIn(payment) || s.Payment == string(payment)
 }
 
 // shareOf returns the part of a booking that goes to the first of some payments. That is all but the periods of the
@@ -146,7 +144,7 @@ func alignPayment(tx *store.Tx, o *Order, key store.Key, share *booking) {
 	p := store.Get[Payment](tx, key)
 	listed := *listPayment(tx, o, key)
 	if p.ID == "" && p.SameAs == "" && key == PaymentKey(o.MovedIn.Source.Scope, o.MovedIn.Payment) {
-		mergeFacts(tx, o.MovedIn.Source, event.Payment{IDs: []string{o.MovedIn.Payment}, Status: event.Paid})
+		o.MovedIn.recordPayment(tx)
 	}
 	isBooked := listed.Counts || len(share.Timeline.Spans) > 0 || o.isMovedInBy(p)
 	isElsewhere := p.SameAs != "" || p.Allocated && p.Order != o.ID
@@ -248,7 +246,7 @@ func unbookIfUnknownToOrder(tx *store.Tx, key store.Key) {
 
 // hasHeardOf reports whether an order has a payment. Of one that may have dropped off its list, only the timeline can say otherwise.
 func (o *Order) hasHeardOf(key store.Key, p *Payment) bool {
-	if slices.ContainsFunc(o.Payments, func(listed OrderPayment) bool { return listed.Key == key }) {
+	if o.noteOf(key) != nil {
 		return true
 	}
 	paidForPeriod := slices.ContainsFunc(p.bookedSpans(), func(s coverage.Span) bool { return s.Payment != "" && s.Until > o.Timeline.Horizon })

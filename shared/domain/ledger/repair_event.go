@@ -14,8 +14,7 @@ import (
 func repairEvent(tx *store.Tx, key store.Key, point restorePoint) {
 	e := store.Get[Event](tx, key)
 	mentionEvent(tx, key, e)
-	wasIgnored := e.Detail != ""
-	if e.Received == 0 || e.Problem != "" || wasIgnored {
+	if e.Received == 0 || !e.IsApplicable() {
 		return
 	}
 	payments := paymentsOfEvent(tx, e)
@@ -60,7 +59,7 @@ func hasReachedPayment(key store.Key, e *Event, payments []*Payment) bool {
 	if len(p.Events) >= maxEvents {
 		return isSame(p.Facts.Merge(*withoutNames(e.Facts).Payment), p.Facts.Merge(p.Facts))
 	}
-	return slices.ContainsFunc(p.Events, func(listed PaymentEvent) bool { return listed.Event == key.Name() })
+	return p.noteOf(key) != nil
 }
 
 // hasReachedSubscription reports whether what an event says of a subscription is on its order, or else on its ref.

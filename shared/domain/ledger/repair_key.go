@@ -10,10 +10,6 @@ import (
 
 // This file repairs the small items that stand beside an order or a product: claims, license pointers and refs.
 
-func periodClaimKey(order string, payment store.Key) store.Key {
-	return KindClaim.Key(order, event.Digest(string(payment)))
-}
-
 // freeStrayClaim frees a fulfillment key whose order was not fulfilled by it.
 func freeStrayClaim(tx *store.Tx, key store.Key, point restorePoint) {
 	claim := store.Get[Claim](tx, key)

@@ -115,7 +115,7 @@ func hasAllEvents(tx *store.Tx, p *Payment) bool {
 // repairFetch has a question asked again if its answer is missing.
 func repairFetch(tx *store.Tx, key store.Key) {
 	f := store.Get[Fetch](tx, key)
-	if f.Answered != 0 && store.Get[Event](tx, EventKey(f.Scope, FetchType+"_"+key.Name())).Received == 0 {
+	if f.Answered != 0 && store.Get[Event](tx, EventKey(f.Scope, answerID(key))).Received == 0 {
 		f.Answered = 0
 		f.markDue()
 	}

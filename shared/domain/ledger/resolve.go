@@ -233,7 +233,7 @@ func fulfillWithPayment(tx *store.Tx, r *Review, p *Payment, order string, by Op
 	stays := o.ID == p.Order
 	switch {
 	case stays && r.Reason == ExtraPayment && !o.isFulfilledByHand():
-		return refusal.Invalid.Errorf("order", "must name another order: %s is already fulfilled", o.ID)
+		return o.alreadyFulfilled()
 	case stays && r.Reason == OrderTooLarge:
 		return refusal.Invalid.Errorf("order", "must name another order: %s cannot hold all that was bought", o.ID)
 	case !stays && r.Reason != ExtraPayment && !p.mayMove():

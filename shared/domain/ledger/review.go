@@ -55,6 +55,21 @@ type Resolution struct {
 	Note string `json:"note"`
 }
 
+// newReview starts a review. One about a notice is told to nobody, or a failing destination would feed itself for ever.
+func newReview(tx *store.Tx, id string, reason Reason, subject store.Key) Review {
+	return Review{ID: id, Opened: tx.Now, Reason: reason, Subject: subject, Tries: 1, Untold: !isNotice(subject)}
+}
+
+// byTheStack stands for an operator's name on what no operator did.
+const byTheStack = "paidonce"
+
+// closeItself resolves a review whose cause is gone.
+func (r *Review) closeItself(now event.Time, why string) {
+	r.Resolution = &Resolution{Action: CauseGone, By: byTheStack, At: now, Note: why}
+}
+
+func (r *Review) closedItself() bool { return r.Resolution != nil && r.Resolution.Action == CauseGone }
+
 // IndexKeys lists the review as open or resolved. One with an operator's note is also filed under its order.
 // One that needs telling is a timer, so opening it enqueues nothing and the next sweep finds it.
 func (r *Review) IndexKeys() store.IndexKeys {
@@ -87,7 +102,7 @@ func (r *Review) Advice() Advice {
 	advice.Next = cmp.Or(r.Next, advice.Next)
 	if r.Subject.Kind() == KindOrder && r.Reason == UnknownPrice {
 		// There is no payment to decide about.
-		advice.Next = "Add the price to a product's links, and this closes itself. A product with no grants marks a price as known."
+		advice.Next = addThePrice
 		advice.Actions = []Action{Dismiss}
 	}
 	if r.AfterHand {
@@ -128,10 +143,7 @@ type cause struct {
 }
 
 func (w *Work) reviewFor(reason Reason) *ReviewLink {
-	if i := slices.IndexFunc(w.Reviews, func(link ReviewLink) bool { return link.Reason == reason }); i >= 0 {
-		return &w.Reviews[i]
-	}
-	return nil
+	return find(w.Reviews, func(link ReviewLink) bool { return link.Reason == reason })
 }
 
 func (w *Work) hasOpenReview() bool {
@@ -156,7 +168,7 @@ func syncReviews(tx *store.Tx, subject store.Key, w *Work, causes ...cause) {
 		stillCaused := slices.ContainsFunc(causes, func(c cause) bool { return c.reason == link.Reason })
 		if link.Open && !stillCaused {
 			link.Open = false
-			getReview(tx, link.Review).Resolution = &Resolution{Action: CauseGone, By: "paidonce", At: tx.Now, Note: "Its cause is gone."}
+			getReview(tx, link.Review).closeItself(tx.Now, "Its cause is gone.")
 		}
 	}
 	for _, c := range causes {

@@ -13,7 +13,7 @@ import (
 // mayBeSale reports whether a payment came through something that the catalog could know, or says that it is a sale.
 // An invoice or a checkout that a server opened could be for anything else on the account.
 func (p *Payment) mayBeSale() bool {
-	return len(p.Facts.Links) > 0 || p.Facts.Customer != "" || p.ForCustomer
+	return len(p.Facts.Links) > 0 || p.namesCustomer()
 }
 
 // pricedLines are the lines that can grant something.
@@ -141,7 +141,7 @@ func sell(tx *store.Tx, p *Payment, to buyer, offer saleOffer) match {
 // saleOrigin is the provider's id from which a payment's sale takes its own: the subscription's, so that renewals find the order, or else the checkout's.
 // It is the same whichever event makes the sale, because a replay may bring them in another order.
 func (p *Payment) saleOrigin() string {
-	if p.Facts.Subscription != "" && !p.isOneOffCharge() {
+	if p.isForSubscription() {
 		return p.Facts.Subscription
 	}
 	// Every event that can make a sale names the invoice if there is one, and otherwise gives the same references.

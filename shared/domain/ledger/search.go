@@ -26,16 +26,6 @@ func isMixedCase(id string) bool {
 	return id != "" && !slices.Contains(Spellings(strings.ToLower(id)), id)
 }
 
-// distinct returns the texts that are not empty, each once, in their order.
-func distinct(texts []string) (some []string) {
-	for _, text := range texts {
-		if text != "" && !slices.Contains(some, text) {
-			some = append(some, text)
-		}
-	}
-	return some
-}
-
 // UnappliedEventKeys returns where an event with an id is stored if it cannot be applied, for each reason why not.
 func UnappliedEventKeys(scope Scope, id string) (keys []store.Key) {
 	for _, whyNot := range []string{meaningless, testOnLive, string(ModeMismatch), string(AccountMismatch), string(UnreadableEvent)} {
@@ -77,7 +67,7 @@ func mentionEvent(tx *store.Tx, key store.Key, e *Event) {
 		ids = []string{e.Facts.ReversalID}
 	}
 	ids = distinct(ids)
-	for _, id := range ids[:min(len(ids), maxEventMentions)] {
+	for _, id := range keepFirstOf(ids, maxEventMentions) {
 		addMention(tx, Mentioning(id), key)
 	}
 }

@@ -29,7 +29,7 @@ func followStatements(tx *store.Tx, o *Order) {
 // followStatement returns the items of a subscription's latest statement that the order cannot follow.
 func followStatement(tx *store.Tx, o *Order, link SubscriptionLink) []soldLine {
 	lines := event.Payment{Lines: link.Latest.Items}.LinesOf(event.Period)
-	terms := o.TermsAt(tx.Now)
+	terms := o.termsAt(tx.Now)
 	if o.statesOwn(terms, lines) {
 		return nil
 	}

@@ -285,13 +285,6 @@ func (t Terms) entitlements() map[string]int64 {
 // isFree reports whether the terms state a price of nothing.
 func (t Terms) isFree() bool { return t.Amount.Known() && !t.Amount.Positive() }
 
-func appendNew(names []string, name string) []string {
-	if slices.Contains(names, name) {
-		return names
-	}
-	return append(names, name)
-}
-
 // needsCustomer reports whether the terms give anything that is kept on a customer.
 func (t Terms) needsCustomer() bool {
 	return slices.ContainsFunc(t.Grants, func(g Grant) bool { return g.Type == GrantCredits || g.Type == GrantEntitlement })

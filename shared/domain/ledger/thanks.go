@@ -3,7 +3,6 @@ package ledger
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/store"
@@ -12,7 +11,7 @@ import (
 // This file keeps what the thank-you page needs, which a buyer reaches by their checkout's id, within two reads of it.
 
 // thanksWindow is how long after an order's first payment its checkout's id leads to its page. That id is no lasting secret: it is in dashboards and logs.
-const thanksWindow = 24 * time.Hour
+const thanksWindow = day
 
 // showOnPage notes what a payment means for a buyer who waits. The order is nil if the payment matches none now.
 // The flag says whether that order had been fulfilled before the payment was settled this time.
@@ -69,7 +68,7 @@ func FindByCheckout(tx *store.Tx, scope Scope, reference string) (*Order, Progre
 		return nil, cmp.Or(ref.Progress, ProgressWaiting)
 	}
 	o := store.Peek[Order](tx, KindOrder.Key(id))
-	progress := o.PageProgress(tx.Now)
+	progress := o.pageProgress(tx.Now)
 	isUnpaid := progress == ProgressWaiting || progress == ProgressCancelled
 	isOver := o.Replacements > 0 || o.FirstPaid != 0 && tx.Now >= o.FirstPaid.Add(thanksWindow)
 	if o.Page == nil || isUnpaid || isOver {

@@ -51,7 +51,7 @@ func (o *Order) countTrialProducts() int {
 
 // claimTrials gives a subscription order the credits of each product on trial, unless its customer has had those.
 func claimTrials(tx *store.Tx, o *Order) {
-	if o.Status != Fulfilled || o.MovedIn != (MovedIn{}) || !slices.ContainsFunc(o.allTerms(), Terms.hasTrialCredits) {
+	if o.Status != Fulfilled || o.wasMovedIn() || !slices.ContainsFunc(o.allTerms(), Terms.hasTrialCredits) {
 		return
 	}
 	for _, s := range o.subscriptions() {
@@ -97,7 +97,7 @@ func (s subscription) trialSpans() []coverage.Span {
 	if s.TrialEnd == 0 || s.Latest.At >= end && o.SoldByPrice {
 		return spans
 	}
-	held := []coverage.Units{{Product: o.ownProduct(o.TermsAt(end - 1))}}
+	held := []coverage.Units{{Product: o.ownProduct(o.termsAt(end - 1))}}
 	if s.Latest.At < end {
 		held = slices.DeleteFunc(s.unitsAt(end-1), func(units coverage.Units) bool { return units.Quantity == 0 })
 	}

@@ -63,7 +63,7 @@ func (o *Order) upgradeLiftedRevocation() {
 			continue
 		}
 		for _, listed := range o.Payments {
-			if _, id, _ := strings.Cut(listed.Key.Name(), "#"); entry.Why == "payment "+id+" was accepted" {
+			if entry.Why == "payment "+providerIDIn(listed.Key)+" was accepted" {
 				o.Superseded = Superseded{Override: Revoked, Payment: listed.Key}
 			}
 		}
@@ -92,7 +92,7 @@ func (o *Order) upgradeSubscription(old orderInFormat1) {
 		if !listed.Counts {
 			continue
 		}
-		terms := o.TermsAt(listed.PaidAt)
+		terms := o.termsAt(listed.PaidAt)
 		listed.Start = min(listed.PaidAt, listed.End-1)
 		span := coverage.Span{
 			Kind: coverage.Period, Subscription: listed.Subscription, Product: o.ownProduct(terms), Position: 1, Quantity: 1,
@@ -105,7 +105,7 @@ func (o *Order) upgradeSubscription(old orderInFormat1) {
 		o.Timeline.Add([]coverage.Span{span})
 	}
 	for i, manual := range o.ManualPeriods {
-		o.ManualPeriods[i].Permanent = o.TermsAt(manual.From).credits()
+		o.ManualPeriods[i].Permanent = o.termsAt(manual.From).credits()
 	}
 	if o.Claimed {
 		o.Announced = Announced{Items: itemsIn(o.recurringAt(o.AccessUntil).units), Trouble: o.trouble()}

@@ -100,12 +100,4 @@ func (e HistoryEntry) describe() string {
 	return text
 }
 
-func stamp(t event.Time) string { return t.Std().UTC().Format("2 Jan 2006 at 15:04:05 UTC") }
-
-// lastOf returns the zero entry of an empty history.
-func lastOf(history []HistoryEntry) HistoryEntry {
-	if len(history) == 0 {
-		return HistoryEntry{}
-	}
-	return history[len(history)-1]
-}
+func stamp(t event.Time) string { return t.Std().Format("2 Jan 2006 at 15:04:05 UTC") }

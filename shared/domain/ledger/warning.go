@@ -19,17 +19,14 @@ func WarningsBeforeFulfilling(tx *store.Tx, o *Order) []string {
 		return nil
 	}
 	warnings := o.closureWarnings()
-	if o.OperatorOverride == Revoked && o.isPaidFor() {
+	if o.isRevokedThoughPaid() {
 		// Only the revocation is undone, and the rules then judge whatever has arrived meanwhile.
 		return warnings
 	}
 	if o.Status == Revoked {
 		warnings = append(warnings, "No payment stands for order "+o.ID+", so the buyer gets it for nothing.")
 	}
-	keys := slices.Clone(store.Peek[Ref](tx, NameKey(o.ID)).Payments)
-	for _, listed := range o.Payments {
-		keys = append(keys, listed.Key)
-	}
+	keys := paymentsAround(tx, o)
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {
 		if _, p := FindPayment(tx, key); p.Held() {
@@ -58,7 +55,7 @@ func WarningsBeforeAccepting(p *Payment, o *Order, now event.Time) []string {
 	if name := p.otherBuyerThan(o); name != "" {
 		warnings = append(warnings, fmt.Sprintf("The payment names %q, which is neither order %s nor its buyer.", name, o.ID))
 	}
-	if p.Facts.Subscription != "" && !p.isOneOffCharge() && o.Recurrence == nil {
+	if p.isForSubscription() && o.Recurrence == nil {
 		warnings = append(warnings, "The payment is for a subscription, and order "+o.ID+" is not one.")
 	}
 	if len(reversalCauses(p.Facts)) > 0 {
@@ -92,7 +89,7 @@ func (o *Order) closureWarnings() []string {
 func (p *Payment) priceWarnings(o *Order, now event.Time) []string {
 	terms := o.HoldingAt(now).Terms
 	if len(o.Plans) > 0 {
-		terms = o.TermsAt(cmp.Or(p.Facts.PeriodStart, p.Date()))
+		terms = o.termsAt(p.periodStart())
 	}
 	price := fmt.Sprintf("the price of order %s is %s %s.", o.ID, terms.Amount, terms.Currency)
 	switch {
