@@ -56,7 +56,7 @@ func historyTitle(entry ledger.HistoryEntry) string {
 	}[ledger.MessageType(what)]; found {
 		return title
 	}
-	if destination, found := strings.CutPrefix(what, "redelivered to "); found {
+	if destination, found := strings.CutPrefix(what, ledger.RedeliveredTo); found {
 		return "Asked to deliver again to " + destination
 	}
 	return ledger.Capitalize(what)

@@ -24,6 +24,8 @@ const (
 	ClosureLifted = "reopened"
 	// KeptRevoked is a revocation of an order whose money had already gone back.
 	KeptRevoked = "kept revoked"
+	// RedeliveredTo is followed by the name of a destination that was told the order's status again.
+	RedeliveredTo = "redelivered to "
 	// Noted is an action that changed nothing, and is kept for its note.
 	Noted = "noted"
 	// Reprocessed runs the rules again for a review, which stays open.
@@ -202,7 +204,7 @@ func redeliverTo(tx *store.Tx, o *Order, destination string, by Operator) error 
 	if o.Status == Revoked {
 		c.message = OrderRevoked
 	}
-	addHistory(tx, o, "redelivered to "+destination, by.Note, by.Name)
+	addHistory(tx, o, RedeliveredTo+destination, by.Note, by.Name)
 	enqueueDelivery(tx, o, destination, c)
 	return nil
 }

@@ -18,7 +18,7 @@ func freeStrayDelivery(tx *store.Tx, key store.Key) {
 // rewriteDelivery makes up for a lost delivery under its id. The order does not keep all that the message said, so a person decides whether it goes.
 func rewriteDelivery(tx *store.Tx, o *Order, destination string, sequence int) {
 	key := DeliveryKey(o.ID, destination, sequence)
-	c := change{message: o.messageBefore(o.DeliverySeq[destination] - sequence)}
+	c := change{message: o.messageBefore(destination, o.DeliverySeq[destination]-sequence)}
 	if o.isNewToAt(destination, sequence) {
 		c.message = OrderFulfilled
 		c.credits = o.Credits
@@ -42,18 +42,19 @@ func (o *Order) isNewToAt(destination string, sequence int) bool {
 	return sequence == 1 && unheard.isNewTo(destination)
 }
 
-// messageBefore reads from an order's history what it announced a number of messages before its latest.
-func (o *Order) messageBefore(later int) MessageType {
+// messageBefore reads from an order's history what it told a destination a number of messages before its latest.
+func (o *Order) messageBefore(destination string, later int) MessageType {
 	var messages []MessageType
 	for _, entry := range o.History {
+		redelivered := entry.What == RedeliveredTo+destination
 		switch {
 		case entry.What == string(Fulfilled) && len(messages) > 0:
 			messages = append(messages, OrderRestored)
-		case entry.What == string(Fulfilled), strings.HasPrefix(entry.What, "redelivered") && o.Status == Fulfilled:
+		case entry.What == string(Fulfilled), redelivered && o.Status == Fulfilled:
 			messages = append(messages, OrderFulfilled)
-		case entry.What == string(Revoked), strings.HasPrefix(entry.What, "redelivered"):
+		case entry.What == string(Revoked), redelivered:
 			messages = append(messages, OrderRevoked)
-		case strings.HasPrefix(entry.What, "order."), strings.HasPrefix(entry.What, "subscription."):
+		case strings.HasPrefix(entry.What, "order."), strings.HasPrefix(entry.What, "subscription."), entry.What == string(LicenseReplaced):
 			messages = append(messages, MessageType(entry.What))
 		}
 	}
