@@ -114,9 +114,9 @@ func (w Walk) findDoubted(ctx context.Context, stage ledger.RepairStage, keys []
 
 func (w Walk) isWhole(tx *store.Tx, stage ledger.RepairStage, key store.Key) bool {
 	unchanged := false
-	complete := tx.DryRun(func(trial *store.Tx) {
-		ledger.Repair(trial, stage, key, w.RestoredTo)
-		unchanged = !trial.Loading() && len(trial.Changed()) == 0
+	complete := tx.DryRun(func(dry *store.Tx) {
+		ledger.Repair(dry, stage, key, w.RestoredTo)
+		unchanged = !dry.Loading() && len(dry.Changed()) == 0
 	})
 	return complete && unchanged
 }

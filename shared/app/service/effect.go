@@ -20,7 +20,7 @@ func (s *Service) preview(ctx context.Context, d decision) (wire.Effect, error) 
 			return effect, err
 		}
 		ledger.Foresee(after)
-		after.Trial(func(before *store.Tx) {
+		after.DryRun(func(before *store.Tx) {
 			effect = comparison{before: before, after: after, changed: after.Changed()}.effectOf(d)
 		})
 		return effect, nil

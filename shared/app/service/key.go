@@ -10,6 +10,7 @@ import (
 	"github.com/paidonce/paidonce/shared/aws/dynamo"
 	"github.com/paidonce/paidonce/shared/domain/access"
 	"github.com/paidonce/paidonce/shared/domain/event"
+	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/refusal"
 	"github.com/paidonce/paidonce/shared/domain/store"
 )
@@ -24,7 +25,7 @@ func (s *Service) CreateKey(ctx context.Context, r wire.KeyRequest) (wire.Key, e
 	if err := cmp.Or(s.requireAdmin(), wire.CheckName("name", r.Name)); err != nil {
 		return wire.Key{}, err
 	}
-	if r.Name == auth.RootKey || r.Name == "paidonce" {
+	if r.Name == auth.RootKey || r.Name == ledger.StackOperator {
 		return wire.Key{}, refusal.Invalid.Errorf("name", "%s is reserved", r.Name)
 	}
 	if !slices.Contains([]access.Role{access.Admin, access.Backend, access.Support}, r.Role) {

@@ -60,7 +60,7 @@ func (o *Order) creditsGivenHere() int64 {
 func (s *CustomerSum) Mend(tx *store.Tx) {
 	c := store.Get[Customer](tx, s.key)
 	entries := s.credits.Mend(&c.Wallet, s.now)
-	storeEntries(tx, entries, Entry{Customer: s.key, By: byTheStack, Note: "It makes up for entries that a restore lost or repeated."}, "")
+	storeEntries(tx, entries, Entry{Customer: s.key, By: StackOperator, Note: "It makes up for entries that a restore lost or repeated."}, "")
 	c.HasEarlyCredits = c.HasEarlyCredits || s.sum.HasEarlyCredits
 	if !maps.Equal(c.Owned, s.sum.Owned) || !s.hasSameAccessAs(c) {
 		c.Owned = s.sum.Owned

@@ -60,12 +60,12 @@ func newReview(tx *store.Tx, id string, reason Reason, subject store.Key) Review
 	return Review{ID: id, Opened: tx.Now, Reason: reason, Subject: subject, Tries: 1, Untold: !isNotice(subject)}
 }
 
-// byTheStack stands for an operator's name on what no operator did.
-const byTheStack = "paidonce"
+// StackOperator is the name on what the stack did by itself. No key may have it.
+const StackOperator = "paidonce"
 
 // closeItself resolves a review whose cause is gone.
 func (r *Review) closeItself(now event.Time, why string) {
-	r.Resolution = &Resolution{Action: CauseGone, By: byTheStack, At: now, Note: why}
+	r.Resolution = &Resolution{Action: CauseGone, By: StackOperator, At: now, Note: why}
 }
 
 func (r *Review) closedItself() bool { return r.Resolution != nil && r.Resolution.Action == CauseGone }
