@@ -3,7 +3,8 @@
 //	go run . -key 7H2KD-9QX4M-B3TRW-5NC8F-ZJ6VA   # the first start
 //	go run .                                      # every later one
 //
-// A real app has the stack's URL and public key compiled in. The key is the "x" in /.well-known/jwks.json.
+// It reads the stack's URL from PAIDONCE_URL, and from PAIDONCE_PUBLIC_KEY the "x" in the stack's /.well-known/jwks.json.
+// A real app has both compiled in.
 package main
 
 import (
@@ -164,6 +165,9 @@ func main() {
 	key := flag.String("key", "", "the license key to activate")
 	flag.StringVar(&a.product, "product", "editor", "the product that this app is")
 	flag.Parse()
+	if a.url == "" {
+		log.Fatal("set PAIDONCE_URL to the stack's URL")
+	}
 	var err error
 	a.publicKey, err = base64.RawURLEncoding.DecodeString(os.Getenv("PAIDONCE_PUBLIC_KEY"))
 	if err != nil || len(a.publicKey) != ed25519.PublicKeySize {

@@ -100,7 +100,9 @@ func (s *receiver) deliver(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		log.Print(err)
 		w.WriteHeader(http.StatusInternalServerError)
+		return
 	}
+	log.Printf("%s for order %s", d.Type, d.Data.Order)
 }
 
 // lookUp answers 404 only when it is sure, since that has the delivery sent again.
@@ -155,5 +157,6 @@ func main() {
 		log.Fatal(err)
 	}
 	server := &http.Server{Addr: "127.0.0.1:" + cmp.Or(os.Getenv("PORT"), "3000"), Handler: s.routes(), ReadTimeout: 10 * time.Second}
+	log.Print("waiting for deliveries")
 	log.Fatal(server.ListenAndServe())
 }

@@ -61,6 +61,7 @@ function once(id: string, delivery: Delivery): void {
   } finally {
     if (db.isTransaction) db.exec("ROLLBACK");
   }
+  console.log(`${delivery.type} for order ${delivery.data.order}`);
 }
 
 async function answer(request: IncomingMessage): Promise<number> {
@@ -93,4 +94,4 @@ createServer(async (request, response) => {
     return 500;
   });
   response.end();
-}).listen(Number(process.env.PORT ?? 3000), "127.0.0.1");
+}).listen(Number(process.env.PORT ?? 3000), "127.0.0.1", () => console.log("waiting for deliveries"));
