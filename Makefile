@@ -8,6 +8,8 @@ FUNCTIONS := receiver consumer dispatcher puller sweeper api
 PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64 windows_arm64
 CLI_FLAGS = -trimpath -ldflags "-s -w -X main.version=$(VERSION)"
 BUILD_FUNCTION := CGO_ENABLED=0 GOOS=linux GOARCH=$(or $(PAIDONCE_SAM_LOCAL_GOARCH),arm64) go build -tags lambda.norpc -trimpath -buildvcs=false -ldflags "-s -w"
+# The CLI's archives carry these, since whoever unpacks one has no clone.
+MANUAL := LICENSE README.md CHANGELOG.md docs $(wildcard examples/*/main.go examples/*/*.ts examples/*/package.json examples/*/tsconfig.json)
 STORE_TESTS := ./shared/aws/dynamo/... ./tests/acceptance/...
 DYNAMODB_LOCAL ?= http://127.0.0.1:8000
 
@@ -66,11 +68,11 @@ dist: ## Build the CLI and function archives, with checksums, in dist/
 	@command -v zip >/dev/null || { echo "make dist needs the zip command." >&2; exit 1; }
 	rm -rf dist
 	set -e; for p in $(PLATFORMS); do \
-		name=paidonce_$(VERSION)_$$p; mkdir -p dist/$$name; cp LICENSE dist/$$name; \
+		name=paidonce_$(VERSION)_$$p; mkdir -p dist/$$name; tar -cf - $(MANUAL) | tar -xf - -C dist/$$name; \
 		CGO_ENABLED=0 GOOS=$${p%_*} GOARCH=$${p#*_} go build $(CLI_FLAGS) -o dist/$$name/ ./cmd/paidonce; \
 		case $$p in \
-			windows_*) zip -qj dist/$$name.zip dist/$$name/* ;; \
-			*) tar -czf dist/$$name.tar.gz -C dist/$$name paidonce LICENSE ;; \
+			windows_*) (cd dist/$$name && zip -qr ../$$name.zip *) ;; \
+			*) (cd dist/$$name && tar -czf ../$$name.tar.gz *) ;; \
 		esac; \
 		rm -r dist/$$name; \
 	done
