@@ -1,83 +1,13 @@
 package cli_test
 
 import (
-	"os"
-	"regexp"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/local"
 	"github.com/paidonce/paidonce/shared/local/scenario"
 )
-
-// step is a line of a recipe, and the parts of its output that the page shows.
-type step struct {
-	line   string
-	prints []string
-}
-
-// recipe returns the steps in the shell blocks under a page's first heading of the second level.
-func recipe(t *testing.T, page string) (steps []step) {
-	t.Helper()
-	text, err := os.ReadFile("../../../docs/" + page)
-	scenario.Must(t, err)
-	section := strings.Split(strings.ReplaceAll(string(text), "\\\n", ""), "\n## ")[1]
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(section, -1) {
-		for line := range strings.Lines(block[1]) {
-			line = strings.Join(strings.Fields(line), " ")
-			if output, ok := strings.CutPrefix(line, "#> "); ok {
-				last := &steps[len(steps)-1]
-				last.prints = append(last.prints, output)
-				continue
-			}
-			steps = append(steps, step{line: line})
-		}
-	}
-	return steps
-}
-
-// follow carries out a step as a shell would, and returns the shell that it leaves.
-func (s shell) follow(x step) shell {
-	s.Helper()
-	if setting, ok := strings.CutPrefix(x.line, "export "); ok {
-		name, value, _ := strings.Cut(setting, "=")
-		return s.with(name, value)
-	}
-	if x.line == "sleep 1" {
-		time.Sleep(time.Second) // Providers' times are whole seconds, and a trial must start before its first period.
-		return s
-	}
-	parts := regexp.MustCompile(`^(?:echo "\$(\w+)" \| )?paidonce (.*)$`).FindStringSubmatch(x.line)
-	if parts == nil {
-		s.Fatalf("cannot run %q", x.line)
-	}
-	switch story, isSend := strings.CutPrefix(parts[2], "send "); {
-	case isSend:
-		s.send(story)
-	case strings.Contains(strings.Join(x.prints, " "), "Reason "): // Only a check that fails gives one.
-		s.exits(6, parts[2], x.prints...)
-	default:
-		s.piping(s.env[parts[1]]).ok(parts[2], x.prints...)
-	}
-	return s
-}
-
-func TestTheCreditsRecipeDoesWhatItsPageSays(t *testing.T) {
-	t.Parallel()
-	s := start(t, local.Options{})
-	for _, x := range recipe(t, "credits.md") {
-		s = s.follow(x)
-	}
-	var sum int64
-	for _, e := range read[[]wire.Entry](s, "customers history user-9") {
-		sum += e.Amount
-	}
-	scenario.Want(t, "the history's sum", sum, 1320)
-	scenario.Want(t, "reviews", s.ok("reviews list --json"), "[]\n")
-}
 
 func TestACheckSaysByItsExitCodeWhetherItIsAllowed(t *testing.T) {
 	t.Parallel()

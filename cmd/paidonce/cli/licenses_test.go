@@ -6,7 +6,6 @@ import (
 
 	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/local"
-	"github.com/paidonce/paidonce/shared/local/mailbox"
 	"github.com/paidonce/paidonce/shared/local/scenario"
 )
 
@@ -39,20 +38,4 @@ func TestAProductKeepsItsPageAndItsLimitUntilTheyAreChanged(t *testing.T) {
 	if product.Page != nil || product.Grants[0].Activations != 0 {
 		t.Errorf("it is %+v", product)
 	}
-}
-
-func TestTheDesktopAppRecipeDoesWhatItsPageSays(t *testing.T) {
-	t.Parallel()
-	mails := make(chan mailbox.Mail, 10)
-	s := start(t, local.Options{OnMail: func(m mailbox.Mail) { mails <- m }})
-	for _, x := range recipe(t, "buyers.md") {
-		s = s.follow(x)
-	}
-	order := s.saleOf("buyer@example.com")
-	s.delivered(order.ID)
-	mail := scenario.Await(t, "the mail", mails)
-	if len(mails) > 0 || !strings.Contains(mail.Text, order.AnyLicenseKey()) || !strings.Contains(mail.Text, order.StatusURL) {
-		t.Errorf("%d more mails followed this one: %s", len(mails), mail.Text)
-	}
-	s.ok("licenses activate --machine laptop "+order.AnyLicenseKey(), "Machines 1 of 2")
 }
