@@ -16,6 +16,9 @@ const MaxBody = adapter.MaxBody
 // Header looks up a request header by name, in any case. An absent one is empty.
 type Header = adapter.Header
 
+// NoHeaders is the Header of a body that came in no request, such as one that was stored or listed.
+func NoHeaders(string) string { return "" }
+
 // ErrEventIDMismatch means that an unsigned header, which should repeat the event's signed id, names another event.
 const ErrEventIDMismatch = adapter.ErrEventIDMismatch
 

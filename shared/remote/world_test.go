@@ -155,7 +155,7 @@ func (w *world) step() (remote.Page, error) {
 
 func (w *world) read(body []byte) event.Event {
 	w.t.Helper()
-	e, err := w.endpoint.Read(func(string) string { return "" }, body)
+	e, err := w.endpoint.Read(providers.NoHeaders, body)
 	w.must(err)
 	return e
 }

@@ -111,7 +111,7 @@ func (s *shop) play(story sample.Story, sale sample.Sale) {
 	bodies, err := sample.Play(s.endpoint, story, sale)
 	s.check(err)
 	for _, body := range bodies {
-		facts, err := s.endpoint.Read(func(string) string { return "" }, body)
+		facts, err := s.endpoint.Read(providers.NoHeaders, body)
 		s.check(err)
 		s.do(func(tx *store.Tx) error {
 			ledger.ApplyArrival(tx, ledger.Arrival{Source: s.source(), Account: s.endpoint.Account, Mode: event.Live, Now: tx.Now, Facts: facts})

@@ -119,7 +119,7 @@ func (a *app) postWebhook(ctx context.Context, name string, e providers.Endpoint
 	if !utf8.Valid(body) { // API Gateway mends the bytes of what is labelled as text.
 		headers["Content-Type"] = "application/octet-stream"
 	}
-	facts, _ := e.Read(func(string) string { return "" }, body) // An unreadable body is sent all the same.
+	facts, _ := e.Read(providers.NoHeaders, body) // An unreadable body is sent all the same.
 	x.Type = facts.Type
 	if facts.Payment != nil {
 		x.Payment = facts.Payment.IDs[0]

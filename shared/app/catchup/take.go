@@ -17,6 +17,7 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/store"
+	"github.com/paidonce/paidonce/shared/providers"
 	"github.com/paidonce/paidonce/shared/remote"
 )
 
@@ -38,7 +39,7 @@ type Missed struct {
 func (a *Account) FindMissed(ctx context.Context, listed []remote.Listed, historicBefore event.Time) ([]Missed, error) {
 	var arrivals []ledger.Arrival
 	for _, l := range listed {
-		arrival := a.stack.Arrival(a.name, a.endpoint, func(string) string { return "" }, l.Body)
+		arrival := a.stack.Arrival(a.name, a.endpoint, providers.NoHeaders, l.Body)
 		arrival.Pulled = ledger.Pull{At: cmp.Or(l.At, arrival.Now), Derived: l.Derived, Historic: cmp.Or(l.Earliest, l.At) < historicBefore}
 		arrivals = append(arrivals, arrival)
 	}
@@ -217,7 +218,8 @@ func groupRelated(missed []Missed) [][]Missed {
 		earlier[i] = i
 		for _, name := range m.concerns {
 			if other, seen := seenIn[name]; seen && name != "" {
-				a, b := firstOf(other), firstOf(i)
+				a := firstOf(other)
+				b := firstOf(i)
 				earlier[max(a, b)] = min(a, b)
 			}
 			seenIn[name] = i

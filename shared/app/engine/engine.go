@@ -120,13 +120,18 @@ func (e *Engine) tryCommit(ctx context.Context, rule store.Rule, call string, lo
 	if err != nil || len(changes.Puts) == 0 {
 		return nil, err
 	}
-	if err := ledger.CheckSize(changes); err != nil {
-		return nil, err
-	}
-	if err := e.Table.Commit(ctx, changes, newVersion()); err != nil {
+	if err := e.commitChanges(ctx, changes); err != nil {
 		return nil, err
 	}
 	return changes.Ready(), nil
+}
+
+// commitChanges writes a changeset to the table, unless it is too large for one transaction.
+func (e *Engine) commitChanges(ctx context.Context, changes store.Changeset) error {
+	if err := ledger.CheckSize(changes); err != nil {
+		return err
+	}
+	return e.Table.Commit(ctx, changes, newVersion())
 }
 
 // runRule runs a rule again and again, loading what it missed each time, until it has everything that it reads.

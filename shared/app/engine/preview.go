@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 
-	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/store"
 )
 
@@ -15,10 +14,7 @@ func (e *Engine) Preview(ctx context.Context, rule store.Rule) (store.Changeset,
 // CommitPreview commits what Preview returned, once, and enqueues the work that this made ready.
 // A *dynamo.StaleError means that it has to be previewed again.
 func (e *Engine) CommitPreview(ctx context.Context, changes store.Changeset) error {
-	if err := ledger.CheckSize(changes); err != nil {
-		return err
-	}
-	if err := e.Table.Commit(ctx, changes, newVersion()); err != nil {
+	if err := e.commitChanges(ctx, changes); err != nil {
 		return err
 	}
 	e.Enqueue(ctx, changes.Ready()...)

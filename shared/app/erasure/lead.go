@@ -88,8 +88,8 @@ func (j *job) list(ctx context.Context, owner ledger.Lead) (leads []ledger.Lead,
 // visit erases some items and returns where they lead. Most need no change,
 // so it first tries the rule on all of them at once, and commits only for the rest.
 func (j *job) visit(ctx context.Context, leads []ledger.Lead) ([]ledger.Lead, error) {
-	var trial outcome
-	if err := j.engine.Read(ctx, j.erase(leads, &trial)); err != nil {
+	var dryRun outcome
+	if err := j.engine.Read(ctx, j.erase(leads, &dryRun)); err != nil {
 		return nil, err
 	}
 	var holding []ledger.Lead
@@ -97,7 +97,7 @@ func (j *job) visit(ctx context.Context, leads []ledger.Lead) ([]ledger.Lead, er
 		if lead.Theirs && lead.Key.Kind() == ledger.KindOrder {
 			j.orders[lead.Key] = true
 		}
-		if slices.Contains(trial.changed, lead.Key) {
+		if slices.Contains(dryRun.changed, lead.Key) {
 			holding = append(holding, lead)
 		}
 	}
@@ -106,7 +106,7 @@ func (j *job) visit(ctx context.Context, leads []ledger.Lead) ([]ledger.Lead, er
 		_, err := j.engine.Commit(ctx, j.erase(batch, &done))
 		return []outcome{done}, err
 	})
-	more := trial.leads
+	more := dryRun.leads
 	for _, done := range commits {
 		more = append(more, done.leads...)
 		for _, key := range done.changed {

@@ -93,8 +93,8 @@ func NoteOf(key store.Key, e *ledger.Event, mode event.Mode) Note {
 	return note
 }
 
-// Record puts a note in its log, unless the log already tells as much. So many processes write no more often than one.
-func Record(tx *store.Tx, n Note) {
+// addNote puts a note in its log, unless the log already tells as much. So many processes write no more often than one.
+func addNote(tx *store.Tx, n Note) {
 	log := store.Get[Log](tx, KindLog.Key(n.Endpoint))
 	if !log.lacks(n) {
 		return

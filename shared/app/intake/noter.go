@@ -106,7 +106,7 @@ func Write(ctx context.Context, e *engine.Engine, notes []Note) {
 	defer cancel()
 	record := func(tx *store.Tx) error {
 		for _, note := range notes {
-			Record(tx, note)
+			addNote(tx, note)
 		}
 		return nil
 	}

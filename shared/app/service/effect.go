@@ -33,10 +33,6 @@ type comparison struct {
 	changed       []store.Key
 }
 
-func peekOrder(tx *store.Tx, id string) *ledger.Order {
-	return store.Peek[ledger.Order](tx, ledger.KindOrder.Key(id))
-}
-
 func (c comparison) effectOf(d decision) wire.Effect {
 	effect := wire.Effect{Orders: []wire.OrderEffect{}, Warnings: []string{}}
 	key, target := d.subject(c.before)
@@ -109,10 +105,12 @@ func (c comparison) orderEffect(id string, subject store.Key) wire.OrderEffect {
 	now := c.before.Now
 	was := peekOrder(c.before, id)
 	o := peekOrder(c.after, id)
-	shown, status := was, statusAt(was, now)
+	shown := was
+	status := statusAt(was, now)
 	if was.ID == "" {
 		// The decision lets the payment make a sale from the catalog.
-		shown, status = o, "new"
+		shown = o
+		status = "new"
 	}
 	terms := shown.HoldingAt(now).Terms
 	effect := wire.OrderEffect{
@@ -151,7 +149,7 @@ func (c comparison) followers(order string, subject store.Key) []string {
 }
 
 func statusAt(o *ledger.Order, now event.Time) string {
-	return wire.OrderSummary{Status: o.Status, Expired: o.Status == ledger.Fulfilled && !o.Active(now)}.Label()
+	return wire.OrderSummary{Status: o.Status, Expired: o.Expired(now)}.Label()
 }
 
 // accessBeyond lists the licenses and entitlements that one state of an order gives and another does not.

@@ -29,10 +29,10 @@ func rotate(r wire.Rotation, keys signature.Keyring) (signature.Keyring, error) 
 		r.Secret = &keys[0].Secret
 	}
 	keys, err := keys.Rotate(*r.Secret, time.Now(), keep)
-	if _, named := errors.AsType[*signature.FieldError](err); err != nil && !named {
+	if err != nil {
 		return nil, refusal.Invalid.Errorf("secret", "%v", err)
 	}
-	return keys, refuseField(err)
+	return keys, nil
 }
 
 // refuseField turns an error about one setting into a refusal. It returns any other error as it is.

@@ -57,7 +57,7 @@ func (s *Service) showFindings(tx *store.Tx, keys []store.Key) wire.Findings {
 func reviewKeys(tx *store.Tx, keys []store.Key, found wire.Findings) []store.Key {
 	var reviews []string
 	for _, o := range found.Orders {
-		reviews = append(reviews, store.Peek[ledger.Order](tx, ledger.KindOrder.Key(o.ID)).Reviews...)
+		reviews = append(reviews, peekOrder(tx, o.ID).Reviews...)
 	}
 	for _, p := range found.Payments {
 		reviews = append(reviews, p.OpenReviews...)

@@ -13,6 +13,10 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/store"
 )
 
+func peekOrder(tx *store.Tx, id string) *ledger.Order {
+	return store.Peek[ledger.Order](tx, ledger.KindOrder.Key(id))
+}
+
 func (s *Service) showOrderSummary(tx *store.Tx, key store.Key) (wire.OrderSummary, bool) {
 	o := store.Peek[ledger.Order](tx, key)
 	if o.ID == "" {

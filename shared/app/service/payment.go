@@ -94,9 +94,7 @@ func (s *Service) LookUpPayments(ctx context.Context, r wire.PaymentLookup) (wir
 	source, err := s.findSource(ctx, "endpoint", r.Endpoint)
 	var keys []store.Key
 	for i, id := range r.IDs {
-		if bad := ledger.CheckProviderID("", id); bad != nil {
-			err = cmp.Or(err, ledger.CheckProviderID(fmt.Sprintf("ids[%d]", i), id))
-		}
+		err = cmp.Or(err, ledger.CheckProviderID(fmt.Sprintf("ids[%d]", i), id))
 		keys = append(keys, ledger.PaymentKey(source.Scope, id))
 	}
 	if err != nil {

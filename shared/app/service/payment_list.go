@@ -85,7 +85,7 @@ func (q paymentQuery) show(tx *store.Tx, entry dynamo.Entry) (wire.Payment, bool
 	}
 	view, ok := showPayment(tx, entry.Key)
 	if q.Customers && p.Order != "" {
-		view.Customer = store.Peek[ledger.Order](tx, ledger.KindOrder.Key(p.Order)).Customer
+		view.Customer = peekOrder(tx, p.Order).Customer
 	}
 	return view, ok
 }

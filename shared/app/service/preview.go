@@ -158,14 +158,14 @@ func (r rehearsal) putDestination(ctx context.Context, name string, request wire
 	next, err := r.storeDestination(ctx, name, request)
 	change := compare(showDestinationSettings(old), showDestinationSettings(next), exists)
 	change.Differences = slices.Concat(change.Differences,
-		compareSecrets("url", hiddenURL(old), hiddenURL(next)),
+		compareSecrets("url", secretURL(old), secretURL(next)),
 		compareKeyrings(old.Secrets, next.Secrets))
 	return change, err
 }
 
-// hiddenURL returns a destination's URL if that is never shown.
-func hiddenURL(to destination.Destination) string {
-	if showDestinationSettings(to).URL != "" {
+// secretURL returns a destination's URL if that is never shown.
+func secretURL(to destination.Destination) string {
+	if !to.Kind.HasSecretURL() {
 		return ""
 	}
 	return to.URL

@@ -13,6 +13,7 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/refusal"
 	"github.com/paidonce/paidonce/shared/domain/store"
+	"github.com/paidonce/paidonce/shared/providers"
 )
 
 // reread parses an unreadable event's body with its endpoint's present settings. It gives nil if there is no whole body.
@@ -34,7 +35,7 @@ func (s *Service) reread(ctx context.Context, id string) (*ledger.Arrival, error
 	if err != nil {
 		return nil, err
 	}
-	return new(s.stack.Arrival(r.Endpoint, endpoint, func(string) string { return "" }, body.Base64)), nil
+	return new(s.stack.Arrival(r.Endpoint, endpoint, providers.NoHeaders, body.Base64)), nil
 }
 
 // ResolveAll takes one decision on a page of reviews. Each is its own commit, and one that fails stops no other.

@@ -38,12 +38,12 @@ func firstMoment(o *ledger.Order, view wire.Order) wire.Moment {
 	switch {
 	case o.Free:
 		m.What = "Registered as free"
-	case o.Product != "" && len(view.Items) > 1:
-		// The order keeps only its first product's name, and its payment names them all.
-		m.What = "Sold from the catalog"
 	case o.Product != "":
 		m.What = "Sold from the catalog"
-		m.Why = "a sale of product " + o.Product
+		// The order keeps only its first product's name. If there are more, its payment names them all.
+		if len(view.Items) <= 1 {
+			m.Why = "a sale of product " + o.Product
+		}
 	}
 	return m
 }

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// maxSearched is how many of an address's latest orders and unaccepted payments a recovery looks through.
+	// maxSearched is how many of an address's latest orders and unaccepted payments a reminder looks through.
 	maxSearched = 500
 	// ordersPerRead is how many orders are held in memory at once.
 	ordersPerRead = 20

@@ -43,7 +43,7 @@ func TestASalesTextStaysText(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := e.Read(func(string) string { return "" }, bodies[len(bodies)-1])
+		got, err := e.Read(providers.NoHeaders, bodies[len(bodies)-1])
 		if err != nil {
 			t.Fatal(err)
 		}

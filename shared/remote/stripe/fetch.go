@@ -10,6 +10,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/paidonce/paidonce/shared/domain/event"
+	"github.com/paidonce/paidonce/shared/providers"
 	"github.com/paidonce/paidonce/shared/providers/adapter"
 	"github.com/paidonce/paidonce/shared/remote"
 	"github.com/paidonce/paidonce/shared/remote/rest"
@@ -76,7 +77,7 @@ func (c *Client) fetchInvoice(ctx context.Context, id string) (event.Payment, er
 	if err != nil {
 		return event.Payment{}, rest.BadReply("the invoice is not valid JSON")
 	}
-	read, err := c.endpoint.Read(func(string) string { return "" }, body)
+	read, err := c.endpoint.Read(providers.NoHeaders, body)
 	// The parser's error is left out, since it can quote a word of the reply.
 	if err != nil || read.Payment == nil || read.Payment.Status != event.Paid {
 		return event.Payment{}, rest.BadReply("the invoice is unreadable, or not paid")
