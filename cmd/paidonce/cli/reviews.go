@@ -61,9 +61,9 @@ func decisionFlags(cmd *cobra.Command, action *ledger.Action, note *wire.Note) {
 }
 
 func (a *app) reviews() *cobra.Command {
-	f := filters{"status": new("open")}
+	f := filters{"status": new(wire.ReviewOpen)}
 	ls := list(a, help{"list", "List reviews", "paidonce reviews list\npaidonce reviews list --status resolved --reason extra_payment"}, reviewTable, "/v1/reviews", f)
-	choiceFlag(ls, f["status"], "status", "show only this status", "open", "resolved")
+	choiceFlag(ls, f["status"], "status", "show only this status", wire.ReviewOpen, wire.ReviewResolved)
 	reasonFlag(ls, f.add("reason"))
 	textFlag(ls, f.add("destination"), "destination", "only reviews about this `destination`")
 	textFlag(ls, f.add("owner"), "owner", "only reviews assigned to this `owner`")
@@ -172,7 +172,7 @@ func (a *app) resolveAll() *cobra.Command {
 // that it does not chase those that its own retries open. That takes no clock.
 func (a *app) stopAtNewest(ctx context.Context, d *wire.BulkDecision) error {
 	query := client.Query(wire.Window{Since: d.Since, Until: d.Until, Limit: 1},
-		map[string]string{"status": "open", "reason": string(d.Reason), "destination": d.Destination})
+		map[string]string{"status": wire.ReviewOpen, "reason": string(d.Reason), "destination": d.Destination})
 	for r, err := range client.All[wire.Review](ctx, a.api, "/v1/reviews", query) {
 		d.Until = r.OpenedAt.Add(time.Millisecond)
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/client"
+	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/money"
 	"github.com/paidonce/paidonce/shared/providers/sample"
 )
@@ -147,12 +148,15 @@ func billedItems(e wire.Endpoint, o wire.Order) (items []sample.Item) {
 	return items
 }
 
-func isWholePeriod(line wire.Line) bool { return line.Kind == "period" || line.Kind == "trial" }
+func isWholePeriod(line wire.Line) bool {
+	kind := event.LineKind(line.Kind)
+	return kind == event.Period || kind == event.Trial
+}
 
 // unitAmount is the list price of one unit, which only a line for a whole paid period shows.
 func unitAmount(e wire.Endpoint, p wire.Payment, line wire.Line) money.Amount {
 	whole, err := decimal.NewFromString(string(line.Amount))
-	if err != nil || line.Kind != "period" || line.Quantity < 1 {
+	if err != nil || event.LineKind(line.Kind) != event.Period || line.Quantity < 1 {
 		return ""
 	}
 	places := int32(e.Config().Exponent(p.Currency)) //nolint:gosec // Exponents are at most a few dozen.

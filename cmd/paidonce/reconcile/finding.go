@@ -45,14 +45,12 @@ func (r row) finding(kind Kind, p wire.Payment, format string, args ...any) Find
 // lacks reports whether the stack has yet to hear that a payment was made, though
 // it may have heard of a first part, or has heard of it without what would find its order.
 func (r row) lacks(p wire.Payment) bool {
-	undecided := held(p) || p.State == ledger.Dismissed || p.State == ledger.Unmatched
+	undecided := p.Held() || p.State == ledger.Dismissed || p.State == ledger.Unmatched
 	adds := func(id string, known ...string) bool { return id != "" && !slices.Contains(known, id) }
 	return !p.Status.Confirmed() || undecided && p.Status == event.Partial && r.Status != event.Partial && !r.Invalid ||
 		undecided && p.Order == "" && p.Status == event.Paid &&
 			(adds(r.Reference, p.References...) || adds(r.Link, p.Links...) || p.Subscription == "" && r.Subscription != "")
 }
-
-func held(p wire.Payment) bool { return p.State == ledger.Waiting || p.State == ledger.InReview }
 
 // inToken reports whether a row's amount is what arrived, and so is no price.
 func (r row) inToken(p wire.Payment) bool {
@@ -98,7 +96,7 @@ func (r row) differences(p wire.Payment) (found []Finding) {
 	if flags := r.newFlags(p); len(flags) > 0 {
 		found = append(found, r.finding(Flagged, p, "%s in the file, and not here", strings.Join(flags, " and ")))
 	}
-	if held(p) {
+	if p.Held() {
 		found = append(found, r.unfulfilled(p))
 	}
 	return found
@@ -122,7 +120,7 @@ func (r row) hasNewReversal(p wire.Payment) bool {
 	if !r.statesReversals || p.State == ledger.Refunded || capturedLess || !r.sharesCurrency(p) {
 		return false
 	}
-	disputes := slices.DeleteFunc(slices.Clone(p.Reversals), func(v wire.Reversal) bool { return v.Kind != "dispute" })
+	disputes := slices.DeleteFunc(slices.Clone(p.Reversals), func(v wire.Reversal) bool { return v.Kind != wire.ReversalDispute })
 	opened := len(disputes) == 0 && (r.Dispute == event.Open || r.Dispute == event.Returned)
 	decided := len(disputes) == 1 && disputes[0].Outcome == event.Open && (r.Dispute == event.Returned || r.Dispute == event.Kept)
 	return opened || decided || r.Refunded.Cmp(p.Refunded) > 0

@@ -92,7 +92,7 @@ func (r *run) explain(ctx context.Context, row *row, products catalog) (doubt st
 	case !r.Discounts && row.sumKind != 0 && !row.Captured.Known() && row.Refunded.Positive() && !row.allReturned():
 		return "its part refund may be the release of what was never captured (if you always capture in full, pass --discounts)", nil
 	}
-	oneOff := row.Subscription == "" && row.sumKind != adapter.InvoiceTotal && product.Terms().Subscription == nil
+	oneOff := row.Subscription == "" && row.sumKind != adapter.InvoiceTotal && product.Subscription == nil
 	if oneOff && (inCatalog && row.costs(product.Terms().Price) || !inCatalog && !row.onlyTotal) {
 		return "", nil
 	}
@@ -144,7 +144,7 @@ func (r *run) doubtAboutOneOff(ctx context.Context, row row, products catalog) (
 
 func doubtAboutSale(row row, product wire.Product) string {
 	switch {
-	case product.Terms().Subscription != nil && row.Subscription == "":
+	case product.Subscription != nil && row.Subscription == "":
 		return fmt.Sprintf("product %s is a subscription, and the file does not name the subscription", product.Name)
 	case row.costs(product.Terms().Price):
 		return ""

@@ -172,7 +172,7 @@ func (r *run) judgeByAnyID(row row, byID map[string]wire.Payment) {
 		row.Subscription = cmp.Or(row.Subscription, other.Subscription)
 		switch {
 		case other.ID == p.ID || !other.Status.Confirmed():
-		case (held(p) || len(p.Reversals) > 0) && r.covers(row) && row.sharesCurrency(other):
+		case (p.Held() || len(p.Reversals) > 0) && r.covers(row) && row.sharesCurrency(other):
 			r.updates = append(r.updates, repair{row.updating(other), []Finding{row.finding(Missing, other, "it pays %s in the file, and nothing here joins the two", alias)}})
 			return
 		default:
@@ -256,7 +256,7 @@ func (r *run) findAbsent(ctx context.Context, span parse.Span) error {
 		if movedMoney(p) {
 			r.add(row{}.finding(Absent, p, "paid here at %s, and not in the file", p.Date.Format(time.RFC3339)))
 		}
-		if held(p) {
+		if p.Held() {
 			r.add(row{}.unfulfilled(p))
 		}
 	}

@@ -43,7 +43,7 @@ func (s *Service) ResolveAll(ctx context.Context, r wire.BulkDecision) (wire.Pag
 	if _, err := s.requireOperator(r.Note.Note); err != nil {
 		return wire.Page[wire.BulkResult]{}, err
 	}
-	reviews, err := s.Reviews(ctx, wire.ReviewFilter{Status: "open", Reason: r.Reason, Destination: r.Destination,
+	reviews, err := s.Reviews(ctx, wire.ReviewFilter{Status: wire.ReviewOpen, Reason: r.Reason, Destination: r.Destination,
 		Window: wire.Window{Since: r.Since, Until: r.Until, Oldest: true, Cursor: r.Cursor}})
 	if actions := r.Reason.Advice().Actions; err == nil && !slices.Contains(actions, r.Action) {
 		err = refusal.Invalid.Errorf("action", "a review for %q takes one of %v", r.Reason, actions)

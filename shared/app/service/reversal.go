@@ -34,13 +34,13 @@ func showReversals(p *ledger.Payment) ([]wire.Reversal, money.Amount) {
 	}
 
 	views := slices.Concat(
-		showReversalsOfKind(p, "refund", facts.RealRefunds()),
-		showReversalsOfKind(p, "dispute", facts.Disputes),
-		showReversalsOfKind(p, "refund", refunds.Unnamed),
+		showReversalsOfKind(p, wire.ReversalRefund, facts.RealRefunds()),
+		showReversalsOfKind(p, wire.ReversalDispute, facts.Disputes),
+		showReversalsOfKind(p, wire.ReversalRefund, refunds.Unnamed),
 	)
 	if markedRefunded && len(views) == 0 {
 		// No event has said what was charged, so the operator's refund has no amount.
-		views = append(views, wire.Reversal{Kind: "refund", Outcome: event.Returned, At: p.DecidedAt.Std()})
+		views = append(views, wire.Reversal{Kind: wire.ReversalRefund, Outcome: event.Returned, At: p.DecidedAt.Std()})
 	}
 	return views, refunds.Total
 }

@@ -21,7 +21,7 @@ func (s *Service) showReview(tx *store.Tx, key store.Key) (wire.Review, bool) {
 	advice := r.Advice()
 	view := wire.Review{
 		ID:          r.ID,
-		Status:      "open",
+		Status:      wire.ReviewOpen,
 		Reason:      r.Reason,
 		Title:       r.Title(),
 		Notes:       showSteps(r.Notes),
@@ -50,7 +50,7 @@ func (s *Service) showReview(tx *store.Tx, key store.Key) (wire.Review, bool) {
 	default:
 	}
 	if x := r.Resolution; x != nil {
-		view.Status = "resolved"
+		view.Status = wire.ReviewResolved
 		view.Resolution = &wire.Resolution{
 			Action: x.Action,
 			By:     x.By,
@@ -84,10 +84,10 @@ func (s *Service) Reviews(ctx context.Context, f wire.ReviewFilter) (wire.Page[w
 		return wire.Page[wire.Review]{}, refusal.Invalid.Errorf("reason", "must be one of %v", known)
 	}
 	var lists []store.List
-	if f.Status != "resolved" {
+	if f.Status != wire.ReviewResolved {
 		lists = append(lists, ledger.OpenReviews)
 	}
-	if f.Status != "open" {
+	if f.Status != wire.ReviewOpen {
 		lists = append(lists, ledger.ResolvedReviews)
 	}
 	return list(ctx, s, f.Window, s.index(dynamo.Lists(lists...)), func(tx *store.Tx, key store.Key) (wire.Review, bool) {

@@ -19,8 +19,8 @@ func (o OrderSummary) Label() string {
 
 // Labels are the payment's state, followed by whatever that alone would hide.
 func (p Payment) Labels() []string {
-	lost := p.has("dispute", event.Returned)
-	refunded := p.has("refund", event.Returned)
+	lost := p.has(ReversalDispute, event.Returned)
+	refunded := p.has(ReversalRefund, event.Returned)
 	labels := []string{string(p.State)}
 	add := func(label string, holds bool) {
 		if holds {
@@ -38,10 +38,10 @@ func (p Payment) Labels() []string {
 		// A refund whose payment never arrived may be of all of it.
 		add("partly refunded", refunded && p.Status != "")
 		add("refund reported", refunded && p.Status == "")
-		add("refund pending", p.has("refund", event.Open))
+		add("refund pending", p.has(ReversalRefund, event.Open))
 		add("dispute lost", lost)
 	}
-	add("disputed", p.has("dispute", event.Open))
+	add("disputed", p.has(ReversalDispute, event.Open))
 	return labels
 }
 
@@ -51,7 +51,7 @@ func (p Payment) has(kind string, outcome event.Outcome) bool {
 
 // Label says what a refund or a dispute has come to.
 func (r Reversal) Label() string {
-	if r.Kind == "dispute" {
+	if r.Kind == ReversalDispute {
 		return map[event.Outcome]string{event.Open: "Disputed", event.Returned: "Dispute lost", event.Kept: "Dispute won"}[r.Outcome]
 	}
 	return map[event.Outcome]string{event.Open: "Refund pending", event.Returned: "Refunded", event.Kept: "Refund failed"}[r.Outcome]

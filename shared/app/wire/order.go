@@ -74,9 +74,7 @@ type Order struct {
 
 // HasUndecidedPayment reports whether money has arrived for the order and is not yet decided.
 func (o Order) HasUndecidedPayment() bool {
-	return slices.ContainsFunc(slices.Concat(o.Payments, o.Unmatched), func(p Payment) bool {
-		return p.State == ledger.Waiting || p.State == ledger.InReview
-	})
+	return slices.ContainsFunc(slices.Concat(o.Payments, o.Unmatched), Payment.Held)
 }
 
 // Moment is one entry in an order's timeline.

@@ -55,6 +55,9 @@ type Payment struct {
 	Version   string          `json:"version" doc:"It changes whenever the payment's money, order or state does. Send it with a decision, to have that refused if the payment has changed."`
 }
 
+// Held reports whether the payment's money has arrived, and waits for an order or for a decision.
+func (p Payment) Held() bool { return p.State == ledger.Waiting || p.State == ledger.InReview }
+
 // Line is one thing that a provider billed.
 type Line struct {
 	Kind        string       `json:"kind" enum:"one_time,period,trial,proration,usage"`
@@ -64,6 +67,12 @@ type Line struct {
 	PeriodStart time.Time    `json:"period_start,omitzero"`
 	PeriodEnd   time.Time    `json:"period_end,omitzero"`
 }
+
+// The kinds of reversal.
+const (
+	ReversalRefund  = "refund"
+	ReversalDispute = "dispute"
+)
 
 // Reversal is a refund or a dispute. Settled refunds add up to the payment's Refunded.
 type Reversal struct {

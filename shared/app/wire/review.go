@@ -6,6 +6,12 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 )
 
+// The statuses of a review.
+const (
+	ReviewOpen     = "open"
+	ReviewResolved = "resolved"
+)
+
 // Review is a case that the rules cannot decide, and an operator must.
 type Review struct {
 	ID          string          `json:"id"`

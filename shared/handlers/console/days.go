@@ -11,9 +11,6 @@ func dayFilters() []field {
 	return []field{{Kind: day, Name: "from", Label: "From (UTC)"}, {Kind: day, Name: "to", Label: "To (UTC)"}}
 }
 
-// day is the kind of a field that takes a date.
-const day fieldKind = "day"
-
 // days returns the start of the query's first day and the end of its last. Either is zero if that side is open.
 func (req *request) days() (since, until time.Time, err error) {
 	since, err = req.day("from", "first")

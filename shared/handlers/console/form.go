@@ -34,12 +34,12 @@ func (f form) Button() string {
 type fieldKind string
 
 const (
-	line   fieldKind = ""
 	prose  fieldKind = "prose"
+	day    fieldKind = "day"
 	hidden fieldKind = "hidden"
 )
 
-// field is an input. One with Options is a choice.
+// field is an input. One with Options is a choice, and any other with no Kind is a line of text.
 type field struct {
 	Kind                     fieldKind
 	Name, Label, Hint, Value string

@@ -87,7 +87,7 @@ func listReviews(req *request) error {
 		reasons = append(reasons, option{string(a.Reason), a.Reason.Title()})
 	}
 	filters := []field{
-		{Name: "status", Label: "Status", Options: []option{{"", "Open"}, {"resolved", "Resolved"}}},
+		{Name: "status", Label: "Status", Options: []option{{"", "Open"}, {wire.ReviewResolved, "Resolved"}}},
 		{Name: "reason", Label: "Reason", Options: reasons},
 		{Name: "owner", Label: "Owner"},
 		{Name: "destination", Label: "Destination"},
@@ -95,7 +95,7 @@ func listReviews(req *request) error {
 	return showList(req, "reviews", filters, func(w wire.Window) (wire.Page[wire.Review], error) {
 		w.Oldest = req.query("status") == "" // The buyer who has waited longest comes first.
 		return req.service.Reviews(req.r.Context(), wire.ReviewFilter{
-			Status: cmp.Or(req.query("status"), "open"), Reason: ledger.Reason(req.query("reason")), Owner: req.query("owner"), Destination: req.query("destination"), Window: w,
+			Status: cmp.Or(req.query("status"), wire.ReviewOpen), Reason: ledger.Reason(req.query("reason")), Owner: req.query("owner"), Destination: req.query("destination"), Window: w,
 		})
 	})
 }

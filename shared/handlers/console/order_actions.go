@@ -16,12 +16,12 @@ func orderForms(req *request, o wire.Order) (forms []form) {
 	}
 	if o.RevokedByHand {
 		add(form{Do: "fulfill", Title: "Undo the revocation", Help: "Gives back what the order's payments cover, with the same keys. If none stands, it is given on your word."})
-	} else if !active(o) && !grantsNothing(o) {
+	} else if !hasActiveGrant(o) && !grantsNothing(o) {
 		help := "Gives the buyer the order's grants now, on your word."
 		if o.Subscription != nil {
 			help = "Gives the buyer the subscription's grants now, on your word. One that has run out gets one period."
 		}
-		if hasUndecidedPayment(o) {
+		if o.HasUndecidedPayment() {
 			help += " To accept money that has arrived, fulfill from its review instead."
 		}
 		add(form{Do: "fulfill", Title: "Fulfill without a payment", Help: help})
@@ -76,7 +76,7 @@ func idleDestinations(o wire.Order) []string {
 		if g.Type != ledger.GrantDelivery || slices.Contains(names, g.Destination) {
 			continue
 		}
-		busy := slices.ContainsFunc(o.Deliveries, func(d wire.Delivery) bool { return d.Destination == g.Destination && unfinished(d) })
+		busy := slices.ContainsFunc(o.Deliveries, func(d wire.Delivery) bool { return d.Destination == g.Destination && isUnfinished(d) })
 		if !busy {
 			names = append(names, g.Destination)
 		}
@@ -125,3 +125,12 @@ func decideOrder(req *request, id string) (notice string, err error) {
 	}
 	return string(req.action()), err
 }
+
+func hasActiveGrant(o wire.Order) bool {
+	return slices.ContainsFunc(o.Grants, func(g wire.Grant) bool { return g.Active })
+}
+
+// grantsNothing reports whether an order was fulfilled for products that only mark their prices as known.
+func grantsNothing(o wire.Order) bool { return o.Status == ledger.Fulfilled && len(o.Promised) == 0 }
+
+func isUnfinished(d wire.Delivery) bool { return d.Status != ledger.Delivered && !d.Dropped }

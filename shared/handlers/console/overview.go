@@ -43,7 +43,7 @@ func showOverview(req *request) error {
 		return err
 	})
 	group.Go(func() (err error) {
-		page.Reviews, err = req.service.Reviews(ctx, wire.ReviewFilter{Status: "open", Window: wire.Window{Oldest: true, Limit: 4}})
+		page.Reviews, err = req.service.Reviews(ctx, wire.ReviewFilter{Status: wire.ReviewOpen, Window: wire.Window{Oldest: true, Limit: 4}})
 		return err
 	})
 	if err := group.Wait(); err != nil {
