@@ -15,9 +15,11 @@ import (
 // batchTime is what passing one batch of reviews on must have left to be started.
 const batchTime = 5 * time.Second
 
-// isOwn reports whether a key is work that the sweeper does itself. It sees all new reviews
+// isForSweeper reports whether a key is that of a new review or of the digest. The sweeper sees all new reviews
 // at once, where workers would each take one and contend for the digest.
-func isOwn(key store.Key) bool { return key.Kind() == ledger.KindReview || key == ledger.DigestKey }
+func isForSweeper(key store.Key) bool {
+	return key.Kind() == ledger.KindReview || key == ledger.DigestKey
+}
 
 // tellOf passes new reviews on to the digest and to the destinations that ask for them.
 // It leaves time to mail the digest, and the reviews that it does not reach stay due.

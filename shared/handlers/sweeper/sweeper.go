@@ -45,15 +45,15 @@ func (s *Sweeper) Handle(ctx context.Context) error {
 		return err
 	}
 	now := event.At(time.Now())
-	own, err := s.sweep(ctx, now)
+	toTell, err := s.sweep(ctx, now)
 	measures := err == nil && now >= event.Time(s.measured.Load()).Add(measureEvery)
 	if measures {
 		s.measured.Store(int64(now))
 		err = s.measure(ctx, now)
 	}
 	// Notices and totals come last, so that their failure holds up no payment and blinds no alarm.
-	if len(own) > 0 {
-		reviews := slices.DeleteFunc(own, func(key store.Key) bool { return key == ledger.DigestKey })
+	if len(toTell) > 0 {
+		reviews := slices.DeleteFunc(toTell, func(key store.Key) bool { return key == ledger.DigestKey })
 		err = errors.Join(err, s.tellOf(ctx, reviews), s.mailDigest(ctx))
 	}
 	if measures {
@@ -62,16 +62,16 @@ func (s *Sweeper) Handle(ctx context.Context) error {
 	return err
 }
 
-// sweep enqueues the workers' overdue keys, and returns the sweeper's own.
-func (s *Sweeper) sweep(ctx context.Context, now event.Time) (own []store.Key, _ error) {
+// sweep enqueues the workers' overdue keys. It returns the rest: the new reviews, and the digest if that is due.
+func (s *Sweeper) sweep(ctx context.Context, now event.Time) (toTell []store.Key, _ error) {
 	var failures []error
 	overdue := dynamo.Range{Until: now + 1, Limit: pageSize}
 	for range maxPages {
 		page, more, err := s.stack.Table.Page(ctx, dynamo.DueAndTimers(), overdue)
 		var work []store.Key
 		for _, entry := range page {
-			if isOwn(entry.Key) {
-				own = append(own, entry.Key)
+			if isForSweeper(entry.Key) {
+				toTell = append(toTell, entry.Key)
 			} else {
 				work = append(work, entry.Key)
 			}
@@ -82,7 +82,7 @@ func (s *Sweeper) sweep(ctx context.Context, now event.Time) (own []store.Key, _
 		}
 		overdue.After = page[len(page)-1].Position
 	}
-	return own, errors.Join(failures...)
+	return toTell, errors.Join(failures...)
 }
 
 func (s *Sweeper) measure(ctx context.Context, now event.Time) error {
