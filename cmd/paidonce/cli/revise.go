@@ -13,7 +13,7 @@ const maxRevisions = 20
 
 // versioned is an endpoint, a destination or a product.
 type versioned interface {
-	Precondition(exists bool) wire.Precondition
+	Precondition() wire.Precondition
 }
 
 // revise reads what is at a path, and puts what edit makes of it. If somebody changes it
@@ -28,7 +28,7 @@ func revise[V versioned, R any](ctx context.Context, a *app, path string, edit f
 		if err != nil {
 			return old, err
 		}
-		view, err := client.PutIf[V](ctx, a.api, path, old.Precondition(found), request)
+		view, err := client.PutIf[V](ctx, a.api, path, old.Precondition(), request)
 		if client.StatusOf(err) != http.StatusPreconditionFailed || attempt == maxRevisions {
 			return view, err
 		}

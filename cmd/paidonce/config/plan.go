@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,9 +40,10 @@ type Plan struct {
 	Changes []Change `json:"changes"`
 	// Unlisted is what the stack has, the file lacks and the plan leaves alone.
 	Unlisted []Subject `json:"unlisted"`
-	// releases are made before the first product, since a link sells only one at a time.
+	// steps has one PUT for each of the changes.
+	steps []step
+	// releases take links off the products that lose them.
 	releases []step
-	steps    []step
 }
 
 // step is one PUT.
@@ -76,7 +78,14 @@ func (f *File) Plan(ctx context.Context, api *client.Client, o Options) (*Plan, 
 	if len(preview.Endpoints) != len(requests.Endpoints) || len(preview.Destinations) != len(requests.Destinations) || len(preview.Products) != len(requests.Products) {
 		return nil, errors.New("the stack's preview does not match the file")
 	}
-	plan := &Plan{Unlisted: f.leftAlone(stack, o)}
+	plan := f.planChanges(stack, requests, preview)
+	plan.Unlisted = f.leftAlone(stack, o)
+	return plan, nil
+}
+
+// planChanges keeps the requests that the preview says would change something. Both list the same things in the same order.
+func (f *File) planChanges(stack Stack, requests wire.Config, preview wire.Preview) *Plan {
+	plan := &Plan{}
 	for i, put := range requests.Endpoints {
 		if !preview.Endpoints[i].Reconnects {
 			// The provider would be asked about a key that the preview did not check.
@@ -95,7 +104,7 @@ func (f *File) Plan(ctx context.Context, api *client.Client, o Options) (*Plan, 
 		}
 		addChange(plan, KindProduct, put, change)
 	}
-	return plan, nil
+	return plan
 }
 
 func addChange[R any](plan *Plan, kind Kind, put wire.Put[R], change wire.Change) {
@@ -130,17 +139,11 @@ func (f *File) leftAlone(stack Stack, o Options) []Subject {
 
 // Apply makes the changes one at a time, and stops at the first that fails. It overwrites nothing that has changed since the plan was made.
 func (p *Plan) Apply(ctx context.Context, api *client.Client) error {
-	steps := p.steps
-	if first := slices.IndexFunc(steps, func(s step) bool { return s.Kind == KindProduct }); first >= 0 {
-		steps = slices.Concat(steps[:first], p.releases, steps[first:])
-	}
+	// A product that releases a link is put twice, and the second PUT expects the version that the first one made.
 	written := map[Subject]wire.Versioned{}
-	for _, s := range steps {
-		version, released := written[s.Subject]
-		if !released {
-			version = s.version
-		}
-		version, err := s.put(ctx, api, version.Precondition(version.Version != ""))
+	for _, s := range p.orderedSteps() {
+		expected := cmp.Or(written[s.Subject], s.version)
+		version, err := s.put(ctx, api, expected.Precondition())
 		if client.StatusOf(err) == http.StatusPreconditionFailed {
 			return fmt.Errorf("%s %s was changed meanwhile: %w", s.Kind, s.Name, err)
 		}
@@ -150,4 +153,13 @@ func (p *Plan) Apply(ctx context.Context, api *client.Client) error {
 		written[s.Subject] = version
 	}
 	return nil
+}
+
+// orderedSteps puts the releases before the first product, since a link sells only one product at a time.
+func (p *Plan) orderedSteps() []step {
+	first := slices.IndexFunc(p.steps, func(s step) bool { return s.Kind == KindProduct })
+	if first < 0 {
+		return p.steps
+	}
+	return slices.Concat(p.steps[:first], p.releases, p.steps[first:])
 }

@@ -7,13 +7,9 @@ type Versioned struct {
 
 // Precondition returns what a PUT expects, so that it overwrites no change made since this was read.
 // The zero value stands for something that does not exist.
-func (v Versioned) Precondition(exists bool) Precondition {
-	switch {
-	case !exists:
+func (v Versioned) Precondition() Precondition {
+	if v.Version == "" {
 		return Precondition{IfNoneMatch: "*"}
-	case v.Version == "":
-		// A stack of the first release states no version.
-		return Precondition{}
 	}
 	return Precondition{IfMatch: `"` + v.Version + `"`}
 }
