@@ -163,12 +163,7 @@ func mayPass(err error) bool {
 func (r *catchUpRun) wait(ctx context.Context, pause time.Duration, why string) error {
 	r.clear()
 	r.note("%s. Going on in %s.", why, pause)
-	select {
-	case <-time.After(pause):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return sleep(ctx, pause)
 }
 
 // record counts a step, and writes its missed events for a script or a dry run.

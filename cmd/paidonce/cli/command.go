@@ -73,7 +73,7 @@ func (a *app) offline(h help, run body) *cobra.Command {
 // remote makes a command that calls a stack.
 func (a *app) remote(h help, run body) *cobra.Command {
 	return a.offline(h, func(ctx context.Context, args []string) error {
-		if err := a.connect(); err != nil {
+		if err := a.chooseStack(); err != nil {
 			return err
 		}
 		return run(ctx, args)
@@ -83,12 +83,20 @@ func (a *app) remote(h help, run body) *cobra.Command {
 // ask makes a command that shows one answer. The id is its first argument, if it has one.
 func ask[V any](a *app, h help, draw func(screen, V), call func(ctx context.Context, id string) (V, error)) *cobra.Command {
 	return a.remote(h, func(ctx context.Context, args []string) error {
-		view, err := call(ctx, append(args, "")[0])
+		view, err := call(ctx, firstArgument(args))
 		if err != nil {
 			return err
 		}
 		return show(a, view, draw)
 	})
+}
+
+// firstArgument returns "" if there is none.
+func firstArgument(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
 }
 
 // route fills the {id} in a route.

@@ -57,7 +57,7 @@ func (a *app) complete(ctx context.Context, placeholder string) (names []string,
 	case "story":
 		return each(sample.AllStories(), word), cobra.ShellCompDirectiveNoFileComp
 	}
-	if path := nameLists[placeholder]; path != "" && a.connect() == nil {
+	if path := nameLists[placeholder]; path != "" && a.chooseStack() == nil {
 		ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 		defer cancel()
 		page, _ := client.Get[wire.Page[named]](ctx, a.api, path) // A shell has no place to show an error.

@@ -52,31 +52,51 @@ func (a *app) destinations() *cobra.Command {
 		get(a, help{"show DESTINATION", "Show a destination and its health", "paidonce destinations show shop"}, drawDestination, destinationRoute))
 }
 
+// destinationEdit makes a request of a destination as it stands.
+type destinationEdit func(old wire.Destination, found bool) (wire.DestinationRequest, error)
+
 // writeDestination puts what edit makes of a destination. It keeps the secret in the answer only if it is one that the user has yet to see.
-func (a *app) writeDestination(ctx context.Context, name, secretFile string, reveal bool, edit func(old wire.Destination, found bool) (wire.DestinationRequest, error)) (wire.Destination, error) {
-	var given string
+func (a *app) writeDestination(ctx context.Context, name, secretFile string, reveal bool, edit destinationEdit) (wire.Destination, error) {
+	var secret string // It is read only once, however often revise starts again.
 	d, err := revise(ctx, a, route(destinationRoute, name), func(old wire.Destination, found bool) (wire.DestinationRequest, error) {
 		r, err := edit(old, found)
-		switch {
-		case err != nil || given != "":
-		case r.Kind.HasSecretURL() && (secretFile != "" || !found && r.URL == ""):
-			given, err = a.secret(ctx, "Slack webhook URL", secretFile)
-		case secretFile != "":
-			given, err = a.secret(ctx, "signing secret", secretFile)
+		if err != nil {
+			return r, err
 		}
-		switch {
-		case given == "":
-		case r.Kind.HasSecretURL():
-			r.URL = given
-		default:
-			r.Secret = &given
-			r.Rotate = false
+		if secret == "" {
+			secret, err = a.readDestinationSecret(ctx, r, found, secretFile)
+		}
+		if secret != "" {
+			r = withSecret(r, secret)
 		}
 		reveal = r.Secret == nil && (reveal || r.Rotate || !found)
 		return r, err
 	})
 	d.Secret = only(reveal, d.Secret)
 	return d, err
+}
+
+// readDestinationSecret reads the secret that the user gives, if any. It asks for one only if the stack cannot make it: a new Slack destination's URL.
+func (a *app) readDestinationSecret(ctx context.Context, r wire.DestinationRequest, found bool, file string) (string, error) {
+	lacksURL := !found && r.URL == ""
+	switch {
+	case r.Kind.HasSecretURL() && (file != "" || lacksURL):
+		return a.secret(ctx, "Slack webhook URL", file)
+	case file != "":
+		return a.secret(ctx, "signing secret", file)
+	}
+	return "", nil
+}
+
+// withSecret puts a secret where the destination's kind keeps it.
+func withSecret(r wire.DestinationRequest, secret string) wire.DestinationRequest {
+	if r.Kind.HasSecretURL() {
+		r.URL = secret
+		return r
+	}
+	r.Secret = &secret
+	r.Rotate = false
+	return r
 }
 
 // destinationFile is a request, or what destinations show printed.
@@ -117,28 +137,11 @@ paidonce destinations put team --kind slack --reviews`,
 			if wholeFile == "" {
 				r.DestinationSettings = old.DestinationSettings
 			}
-			s := &r.DestinationSettings
-			override(cmd, "kind", &s.Kind, given.Kind)
-			override(cmd, "from", &s.From, given.From)
-			override(cmd, "subject", &s.Subject, given.Subject)
-			override(cmd, "message", &s.Message, given.Message)
-			override(cmd, "url", &s.URL, given.URL)
-			override(cmd, "reviews", &s.Reviews, given.Reviews)
-			override(cmd, "recovery", &s.Recovery, given.Recovery)
-			if given.Recovery != "" && given.Recovery != ledger.Lookup {
-				s.LookupURL = ""
+			overrideDestination(cmd, &r.DestinationSettings, given)
+			if found {
+				return r, nil
 			}
-			override(cmd, "lookup-url", &s.LookupURL, given.LookupURL)
-			override(cmd, "retry-for", &s.RetrySeconds, given.RetrySeconds)
-			override(cmd, "settle", &s.SettleSeconds, given.SettleSeconds)
-			switch {
-			case found || s.Kind.HasSecretURL():
-			case s.Kind == destination.Email && s.From == "":
-				return r, fail(exitInput, "destination %s needs --from", name)
-			case s.Kind != destination.Email && s.URL == "":
-				return r, fail(exitInput, "destination %s needs --url, or --kind email or slack", name)
-			}
-			return r, nil
+			return r, requireAddress(name, r.DestinationSettings)
 		})
 	})
 	choiceFlag(cmd, &given.Kind, "kind", "how it gets deliveries (default webhook)", destination.Kinds()...)
@@ -155,6 +158,34 @@ paidonce destinations put team --kind slack --reviews`,
 	secretFlag(cmd, &secretFile)
 	cmd.Flags().BoolVar(&reveal, "show-secret", false, "print the current signing secret")
 	return cmd
+}
+
+// overrideDestination replaces the settings whose flags were given.
+func overrideDestination(cmd *cobra.Command, s *wire.DestinationSettings, given wire.DestinationSettings) {
+	override(cmd, "kind", &s.Kind, given.Kind)
+	override(cmd, "from", &s.From, given.From)
+	override(cmd, "subject", &s.Subject, given.Subject)
+	override(cmd, "message", &s.Message, given.Message)
+	override(cmd, "url", &s.URL, given.URL)
+	override(cmd, "reviews", &s.Reviews, given.Reviews)
+	override(cmd, "recovery", &s.Recovery, given.Recovery)
+	if given.Recovery != "" && given.Recovery != ledger.Lookup {
+		s.LookupURL = ""
+	}
+	override(cmd, "lookup-url", &s.LookupURL, given.LookupURL)
+	override(cmd, "retry-for", &s.RetrySeconds, given.RetrySeconds)
+	override(cmd, "settle", &s.SettleSeconds, given.SettleSeconds)
+}
+
+// requireAddress names the flag that a new destination cannot do without.
+func requireAddress(name string, s wire.DestinationSettings) error {
+	switch {
+	case s.Kind == destination.Email && s.From == "":
+		return fail(exitInput, "destination %s needs --from", name)
+	case s.Kind != destination.Email && !s.Kind.HasSecretURL() && s.URL == "":
+		return fail(exitInput, "destination %s needs --url, or --kind email or slack", name)
+	}
+	return nil
 }
 
 func (a *app) rotateDestination() *cobra.Command {

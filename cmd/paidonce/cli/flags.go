@@ -21,9 +21,12 @@ type parsed struct {
 	set        func(string) error
 }
 
-func (p *parsed) String() string        { return p.text }
-func (p *parsed) Type() string          { return p.kind }
-func (p *parsed) Set(text string) error { p.text = text; return p.set(text) }
+func (p *parsed) String() string { return p.text }
+func (p *parsed) Type() string   { return p.kind }
+func (p *parsed) Set(text string) error {
+	p.text = text
+	return p.set(text)
+}
 
 func textFlag[S ~string](cmd *cobra.Command, to *S, name, usage string) {
 	cmd.Flags().Var(&parsed{"text", string(*to), func(text string) error { *to = S(text); return nil }}, name, usage)
@@ -31,23 +34,21 @@ func textFlag[S ~string](cmd *cobra.Command, to *S, name, usage string) {
 
 // nonEmptyFlag is for text that must not be taken as absent when a script's variable is not set.
 func nonEmptyFlag(cmd *cobra.Command, to *string, name, usage string) {
-	cmd.Flags().Var(&parsed{"text", "", func(text string) error {
-		*to = text
-		if text == "" {
-			return errors.New("must not be empty")
-		}
-		return nil
-	}}, name, usage)
+	cmd.Flags().Var(nonEmptyValue("text", to, "must not be empty"), name, usage)
 }
 
 func fileFlag(cmd *cobra.Command, to *string, name, usage string) {
-	cmd.Flags().Var(&parsed{"file", "", func(text string) error {
+	cmd.Flags().Var(nonEmptyValue("file", to, "must name a file"), name, usage)
+}
+
+func nonEmptyValue(kind string, to *string, complaint string) *parsed {
+	return &parsed{kind, "", func(text string) error {
 		*to = text
 		if text == "" {
-			return errors.New("must name a file")
+			return errors.New(complaint)
 		}
 		return nil
-	}}, name, usage)
+	}}
 }
 
 // wholeFlag takes only decimal. The library's own flag would read 010 as 8.

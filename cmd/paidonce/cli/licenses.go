@@ -23,7 +23,7 @@ func (a *app) licenses() *cobra.Command {
 }
 
 func drawVerdict(s screen, v wire.Verdict) {
-	s.field("Valid", only(v.Valid, "yes")+only(!v.Valid, "no"))
+	s.field("Valid", yesOrNo(v.Valid))
 	s.field("Reason", string(v.Reason))
 	s.field("Product", v.Product)
 	s.field("Quantity", only(v.Quantity > 0, number(v.Quantity)))
@@ -45,7 +45,7 @@ var whyInvalid = map[ledger.LicenseFault]string{
 func (a *app) withLicense(h help, run func(ctx context.Context, key string) error) *cobra.Command {
 	h.about += "\n\nWith no argument it reads the key from a prompt or stdin."
 	return a.remote(h, func(ctx context.Context, args []string) (err error) {
-		key := append(args, "")[0]
+		key := firstArgument(args)
 		if key == "" {
 			key, err = a.secret(ctx, "license key", "")
 		}

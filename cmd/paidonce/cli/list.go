@@ -40,7 +40,7 @@ func list[V any](a *app, h help, t table[V], pattern string, f filters) *cobra.C
 		for name, value := range f {
 			values[name] = *value
 		}
-		items := client.All[V](ctx, a.api, route(pattern, append(args, "")[0]), client.Query(window, values))
+		items := client.All[V](ctx, a.api, route(pattern, firstArgument(args)), client.Query(window, values))
 		more := false
 		err = stream(a, t, func(yield func(V, error) bool) {
 			n := 0
@@ -84,7 +84,8 @@ func stream[V any](a *app, t table[V], items iter.Seq2[V, error]) error {
 		case n == 0:
 			t.one(s, item)
 		default:
-			if s.row(t.cells(item)...); n%wire.MaxLimit == 0 {
+			s.row(t.cells(item)...)
+			if n%wire.MaxLimit == 0 {
 				err = s.w.Flush()
 			}
 		}

@@ -157,7 +157,8 @@ var findingTable = table[reconcile.Finding]{"FINDING PAYMENT LINE ORDER DETAIL",
 }}
 
 func drawReport(s screen, r reconcile.Report) {
-	if findingTable.all(s, r.Findings); len(r.Findings) > 0 {
+	findingTable.all(s, r.Findings)
+	if len(r.Findings) > 0 {
 		s.row()
 	}
 	count := func(label string, n int) { s.field(label, only(n > 0, number(n))) }

@@ -78,10 +78,8 @@ func (a *app) repairAll(ctx context.Context, r wire.RepairRequest) (repairSummar
 		if page.WaitSeconds > 0 {
 			a.note("Waiting %d s for the index before a balance is changed.", page.WaitSeconds)
 		}
-		select {
-		case <-time.After(time.Duration(page.WaitSeconds) * time.Second):
-		case <-ctx.Done():
-			return summary, ctx.Err()
+		if err := sleep(ctx, time.Duration(page.WaitSeconds)*time.Second); err != nil {
+			return summary, err
 		}
 	}
 }

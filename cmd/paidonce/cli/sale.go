@@ -68,10 +68,8 @@ func (s saleFlags) play(ctx context.Context, a *app, e wire.Endpoint, mode event
 			s.forgetFirstPayment()
 		}
 		sale := s.Sale
-		if r := recurrence; r != nil && sale.PeriodEnd.IsZero() {
-			span := map[string][2]int{"day": {0, 1}, "week": {0, 7}, "month": {1, 0}, "year": {12, 0}}[r.Interval]
-			n := max(r.Count, 1)
-			sale.PeriodEnd = sale.At.AddDate(0, n*span[0], n*span[1])
+		if recurrence != nil && sale.PeriodEnd.IsZero() {
+			sale.PeriodEnd = onePeriodAfter(sale.At, *recurrence)
 		}
 		more, err := sample.Play(e.Config(), story, sale)
 		if err != nil {
@@ -80,6 +78,20 @@ func (s saleFlags) play(ctx context.Context, a *app, e wire.Endpoint, mode event
 		bodies = append(bodies, more...)
 	}
 	return bodies, nil
+}
+
+func onePeriodAfter(start time.Time, r wire.Recurrence) time.Time {
+	n := max(r.Count, 1)
+	switch r.Interval {
+	case "day":
+		return start.AddDate(0, 0, n)
+	case "week":
+		return start.AddDate(0, 0, 7*n)
+	case "month":
+		return start.AddDate(0, n, 0)
+	default:
+		return start.AddDate(n, 0, 0)
+	}
 }
 
 // forgetFirstPayment leaves out what only the first story's payment charged for.

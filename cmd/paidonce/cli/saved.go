@@ -79,8 +79,8 @@ func stackURL(source, text string) (*url.URL, error) {
 	return u, nil
 }
 
-// connect chooses the stack and the key. The environment outranks what login saved, and a saved key goes only to its own URL.
-func (a *app) connect() error {
+// chooseStack sets the stack to call, and the key. The environment outranks what login saved, and a saved key goes only to its own URL.
+func (a *app) chooseStack() error {
 	address := a.env("PAIDONCE_URL")
 	key := a.env("PAIDONCE_API_KEY")
 	if address != "" {

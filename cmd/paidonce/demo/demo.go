@@ -79,7 +79,8 @@ func run(ctx context.Context, out io.Writer, cases []Case) (err error) {
 		}
 		group = c.Group
 		p := plays[i]
-		if <-p.done; p.failure != "" {
+		<-p.done
+		if p.failure != "" {
 			failed++
 			fmt.Fprintf(out, "%-39s %s\n", "  ✗ "+c.Name, p.failure)
 			continue

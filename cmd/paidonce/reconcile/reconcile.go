@@ -98,7 +98,8 @@ func Run(ctx context.Context, api *client.Client, f *File, o Options) (Report, e
 	if err == nil && span != (parse.Span{}) {
 		err = r.findAbsent(ctx, span)
 	}
-	if r.withhold(); err == nil && o.Apply && r.known == 0 && !o.AllNew && !f.ownIDs {
+	r.withhold()
+	if err == nil && o.Apply && r.known == 0 && !o.AllNew && !f.ownIDs {
 		err = r.checkIDs(ctx)
 	}
 	if err == nil {
@@ -250,7 +251,8 @@ func (r *run) findAbsent(ctx context.Context, span parse.Span) error {
 		if err != nil {
 			return err
 		}
-		if advance(1); !p.Status.Confirmed() || slices.ContainsFunc(p.IDs, r.file.lists) {
+		advance(1)
+		if !p.Status.Confirmed() || slices.ContainsFunc(p.IDs, r.file.lists) {
 			continue
 		}
 		if movedMoney(p) {
