@@ -161,7 +161,7 @@ func (c *Cloud) environment(mode string) map[string]string {
 	return env
 }
 
-// Getenv looks a variable up in Env. It suits stack.ParseConfig.
+// Getenv looks a variable up in Env. It suits app.ParseConfig.
 func (c *Cloud) Getenv(name string) string { return c.Env[name] }
 
 // Config returns an SDK configuration that reaches these resources. Each wrap

@@ -117,12 +117,12 @@ func (d *Destination) Up() {
 func (d *Destination) Down() {
 	d.shop.Helper()
 	Must(d.shop, d.server.Close())
-	d.address = ClosedPort(d.shop, d.address)
+	d.address = closedPort(d.shop, d.address)
 }
 
-// ClosedPort returns a loopback address that refuses connections. An open
+// closedPort returns a loopback address that refuses connections. An open
 // connection stays on it, so that the system gives the port to nobody else.
-func ClosedPort(t T, address string) string {
+func closedPort(t T, address string) string {
 	t.Helper()
 	listener := Until(t, "the port to be free", func() (net.Listener, bool) {
 		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)

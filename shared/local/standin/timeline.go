@@ -60,9 +60,11 @@ func (t *timeline[T]) takeUpTo(at int64) iter.Seq[T] {
 // between yields the values that lie strictly between two positions.
 func (t *timeline[T]) between(low, high position, newestFirst bool) iter.Seq[T] {
 	return func(yield func(T) bool) {
-		walk, start := t.entries().Ascend, low
+		walk := t.entries().Ascend
+		start := low
 		if newestFirst {
-			walk, start = t.entries().Descend, high
+			walk = t.entries().Descend
+			start = high
 		}
 		walk(entry[T]{position: start}, func(e entry[T]) bool {
 			return e.position == start || low.before(e.position) && e.before(high) && yield(e.value)

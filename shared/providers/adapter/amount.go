@@ -109,3 +109,12 @@ func MajorAmount(units decimal.Decimal, exponent int) money.Amount {
 	amount, _ := money.ParseMinor(units.StringFixed(0), exponent)
 	return amount
 }
+
+// GrossPrice adds to a subtotal the tax that it would have borne without its discount. It is unknown if no tax was added.
+func GrossPrice(subtotal, discount, addedTax decimal.Decimal, exponent int) money.Amount {
+	taxed := subtotal.Sub(discount)
+	if !addedTax.IsPositive() || !taxed.IsPositive() {
+		return ""
+	}
+	return MajorAmount(subtotal.Add(addedTax.Mul(subtotal).DivRound(taxed, 0)), exponent)
+}

@@ -48,9 +48,9 @@ func writeStory(s *script.Script) {
 	case script.Trial:
 		sendCheckout(s, "trialing")
 	case script.Renewal, script.Proration, script.Upgrade, script.Downgrade:
-		s.SetText("origin", "subscription_recurring")
+		s.SetText("origin", renewal)
 		if s.Story.ChangesPlan() {
-			s.SetText("origin", "subscription_update")
+			s.SetText("origin", planChange)
 		}
 		attachSubscription(s)
 		if s.Story != script.Proration {
@@ -63,7 +63,7 @@ func writeStory(s *script.Script) {
 	case script.Overdue:
 		s.After(1)
 		s.SetText("payment", s.DerivedID("txn_", s.Subscription, "overdue"))
-		s.SetText("origin", "subscription_recurring")
+		s.SetText("origin", renewal)
 		attachSubscription(s)
 		send(s, "transaction.payment_failed", "past_due", transactionTemplate)
 		send(s, "subscription.past_due", "past_due", subscriptionTemplate)

@@ -6,7 +6,6 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/paidonce/paidonce/shared/domain/event"
-	"github.com/paidonce/paidonce/shared/domain/money"
 	"github.com/paidonce/paidonce/shared/providers/adapter"
 )
 
@@ -90,17 +89,8 @@ func readSessionFigures(session adapter.Node, exponent int) event.Figures {
 	}
 	// amount_tax also counts tax that the price includes. Only the part that raised the total was added.
 	raised := total.MinorUnits().Sub(details.At("amount_shipping").MinorUnits()).Sub(subtotal.MinorUnits()).Add(discount)
-	figures.Gross = grossPrice(subtotal.MinorUnits(), discount, decimal.Min(raised, tax), exponent)
+	figures.Gross = adapter.GrossPrice(subtotal.MinorUnits(), discount, decimal.Min(raised, tax), exponent)
 	return figures
-}
-
-// grossPrice adds to a subtotal the tax that it would have borne without its discount.
-func grossPrice(subtotal, discount, addedTax decimal.Decimal, exponent int) money.Amount {
-	taxed := subtotal.Sub(discount)
-	if !addedTax.IsPositive() || !taxed.IsPositive() {
-		return ""
-	}
-	return adapter.MajorAmount(subtotal.Add(addedTax.Mul(subtotal).DivRound(taxed, 0)), exponent)
 }
 
 // readIntent reads a PaymentIntent that succeeded.

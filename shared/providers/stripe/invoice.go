@@ -135,7 +135,7 @@ func readInvoiceLines(p *event.Payment, invoice adapter.Node, reason string) {
 		priced = lineSum{amount: subtotal}
 	}
 	p.Subtotal = adapter.MajorAmount(priced.amount, exponent)
-	p.Gross = grossPrice(priced.amount, priced.discount, priced.addedTax, exponent)
+	p.Gross = adapter.GrossPrice(priced.amount, priced.discount, priced.addedTax, exponent)
 	if p.Subscription != "" && p.PeriodEnd == 0 {
 		p.Lines = append(p.Lines, impliedLines(p, priced, reason)...)
 	}

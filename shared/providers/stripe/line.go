@@ -73,7 +73,7 @@ func readLine(node adapter.Node, reason string, exponent int) invoiceLine {
 	line := invoiceLine{lineSum: readLineSum(node)}
 	line.Quantity = max(node.At("quantity").Quantity(), 0)
 	line.Amount = adapter.MajorAmount(line.amount.Abs(), exponent)
-	line.Gross = grossPrice(line.amount, line.discount, line.addedTax, exponent)
+	line.Gross = adapter.GrossPrice(line.amount, line.discount, line.addedTax, exponent)
 	line.Waived = line.amount.IsPositive() && line.discount.GreaterThanOrEqual(line.amount)
 	line.usageType = usageType(readPrice(&line.Line, node))
 

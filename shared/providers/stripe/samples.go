@@ -165,10 +165,12 @@ func writeLine(s *script.Script, line script.Line) string {
 	s.SetJSON("lineUnits", line.Units.String())
 	s.SetJSON("proration", strconv.FormatBool(line.Prorated))
 	s.SetText("invoiceItem", s.DerivedID("ii_", line.Price))
-	parent, period := recurringParentTemplate, `{"start":$begun_unix,"end":$end_unix}`
+	parent := recurringParentTemplate
+	period := `{"start":$begun_unix,"end":$end_unix}`
 	switch {
 	case line.OneTime:
-		parent, period = oneTimeParentTemplate, `{"start":$start_unix,"end":$start_unix}`
+		parent = oneTimeParentTemplate
+		period = `{"start":$start_unix,"end":$start_unix}`
 	case line.Prorated:
 		period = `{"start":$start_unix,"end":$end_unix}`
 		s.SetJSON("unitDecimal", "") // Stripe states no unit price on a proration.

@@ -38,28 +38,36 @@ func asAPI(api remote.API, err error) (remote.API, error) {
 	return api, nil
 }
 
-// CanList reports whether a provider's events can be listed, so that its key is worth keeping.
-func CanList(provider string) bool {
-	return provider == "stripe" || provider == "paddle" || provider == "btcpay"
+// traits is what differs between the providers that have a client. Any other provider has the zero value.
+type traits struct {
+	canList  bool
+	daysKept int
+	needsURL bool
+	keyHint  string
 }
 
-// DaysKept is how far back a provider lists events, or zero if it sets no limit.
-func DaysKept(provider string) int { return map[string]int{"stripe": 30, "paddle": 90}[provider] }
-
-// NeedsURL reports whether merchants host a provider themselves, so that a connection must say where.
-func NeedsURL(provider string) bool { return provider == "btcpay" }
-
-// KeyHint says which key to make at a provider, for keeping and for creating a webhook. It is empty if the provider has no client.
-func KeyHint(provider string) string {
+func traitsOf(provider string) traits {
 	switch provider {
 	case "stripe":
-		return stripe.KeyHint
+		return traits{canList: true, daysKept: 30, keyHint: stripe.KeyHint}
 	case "paddle":
-		return paddle.KeyHint
+		return traits{canList: true, daysKept: 90, keyHint: paddle.KeyHint}
 	case "btcpay":
-		return btcpay.KeyHint
+		return traits{canList: true, needsURL: true, keyHint: btcpay.KeyHint}
 	case "yolfi":
-		return yolfi.KeyHint
+		return traits{keyHint: yolfi.KeyHint}
 	}
-	return ""
+	return traits{}
 }
+
+// CanList reports whether a provider's events can be listed, so that its key is worth keeping.
+func CanList(provider string) bool { return traitsOf(provider).canList }
+
+// DaysKept is how far back a provider lists events, or zero if it sets no limit.
+func DaysKept(provider string) int { return traitsOf(provider).daysKept }
+
+// NeedsURL reports whether merchants host a provider themselves, so that a connection must say where.
+func NeedsURL(provider string) bool { return traitsOf(provider).needsURL }
+
+// KeyHint says which key to make at a provider, for keeping and for creating a webhook. It is empty if the provider has no client.
+func KeyHint(provider string) string { return traitsOf(provider).keyHint }

@@ -135,9 +135,7 @@ func (c *Client) readSessionLine(item adapter.Node) event.Line {
 	// amount_tax also counts tax that the price includes. Only the part that raised the total was added.
 	taxed := subtotal.Sub(discount)
 	addedTax := decimal.Min(item.Require("amount_total").MinorUnits().Sub(taxed), item.At("amount_tax").MinorUnits())
-	if addedTax.IsPositive() && taxed.IsPositive() {
-		line.Gross = adapter.MajorAmount(subtotal.Add(addedTax.Mul(subtotal).DivRound(taxed, 0)), exponent)
-	}
+	line.Gross = adapter.GrossPrice(subtotal, discount, addedTax, exponent)
 	// A price that is for a package of units has no list price for one.
 	if unit := price.At("unit_amount"); unit.Present() && !price.At("transform_quantity").Present() {
 		line.ListCurrency = price.Require("currency").Currency()
