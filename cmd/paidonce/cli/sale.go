@@ -124,6 +124,11 @@ func (s *saleFlags) complete(ctx context.Context, a *app, e wire.Endpoint, first
 	if s.Payment+s.Reference+s.Order == "" && first.Reverses() {
 		return nil, fail(exitInput, "the story %s needs the --payment or the --order that it concerns", first)
 	}
+	if s.Payment != "" && s.Reference != "" && !continues(first) && !first.Reverses() {
+		if err := s.checkCheckout(ctx, a, e); err != nil {
+			return nil, err
+		}
+	}
 	s.Payment = cmp.Or(s.Payment, sample.PaymentID(e.Config(), cmp.Or(s.Reference+s.Order, rand.Text())))
 	if terms.Subscription != nil {
 		s.Subscription = cmp.Or(s.Subscription, "sub_sample_"+event.Digest(s.Payment)[:12])
@@ -145,6 +150,17 @@ func (s *saleFlags) complete(ctx context.Context, a *app, e wire.Endpoint, first
 		return nil, fail(exitInput, "--currency %w", err)
 	}
 	return terms.Subscription, nil
+}
+
+// checkCheckout refuses a second payment through a checkout that can be paid only once.
+// Such a checkout's id is one of its payment's ids, so the stack would take the two payments for one.
+func (s *saleFlags) checkCheckout(ctx context.Context, a *app, e wire.Endpoint) error {
+	earlier, found, err := findPayment(ctx, a, e.Name, s.Reference)
+	if !found || !earlier.Status.Confirmed() || slices.Contains(earlier.IDs, s.Payment) {
+		return err
+	}
+	return fail(exitInput, "checkout %s is paid already, and %s takes one payment for each; record another with paidonce orders attempt, or pass --reference",
+		s.Reference, e.Name)
 }
 
 // findTerms fills in what the order or the products say, and returns their price and interval.

@@ -78,6 +78,21 @@ func TestSendTakesALinkFromItsOrderOrProduct(t *testing.T) {
 	s.exits(2, "send stripe refund", "needs the --payment or the --order")
 }
 
+func TestSendPaysAStripeOrderTwiceOnlyThroughASecondCheckout(t *testing.T) {
+	t.Parallel()
+	s := start(t, local.Options{}, "stripe")
+	s.sell("1", "stripe", "")
+	s.send("stripe --order 1 --payment pi_first")
+	s.expect("1", ledger.Fulfilled, 100)
+	s.send("stripe --order 1 --payment pi_first")
+	s.exits(2, "send stripe --order 1 --payment pi_second", "is paid already", "paidonce orders attempt")
+
+	s.ok("orders attempt 1 --endpoint stripe --reference cs_second")
+	s.send("stripe --order 1 --payment pi_second")
+	s.reviews(ledger.ExtraPayment, 1)
+	s.expect("1", ledger.Fulfilled, 100)
+}
+
 func TestSendToALiveStackMustBeAskedFor(t *testing.T) {
 	t.Parallel()
 	s := start(t, local.Options{Mode: event.Live}, "paddle")
