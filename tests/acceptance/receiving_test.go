@@ -36,6 +36,9 @@ func TestAFailedEnqueueIsAcknowledgedAndARepeatEnqueuesOnlyWhilePending(t *testi
 	mend := s.Tap(func(c scenario.Call) scenario.Fate { return fateIf(enqueues(c), scenario.Fail) })
 	receipt := s.Send(s.Confirmation(sale), http.StatusOK)
 	scenario.Want(s, "the event", scenario.Get[wire.Event](s, "/v1/events/"+receipt.Event).Status, ledger.EventPending)
+	for query, want := range map[string]int{"": 1, "status=pending": 1, "status=unapplied": 1, "endpoint=yolfi": 1, "status=applied": 0, "endpoint=coinvay": 0} {
+		scenario.Want(s, "the events of "+query, len(scenario.Get[wire.Page[wire.Event]](s, "/v1/events?"+query).Items), want)
+	}
 	status := scenario.Get[wire.Status](s, "/v1/status")
 	scenario.Want(s, "pending events", status.PendingEvents, 1)
 	scenario.Want(s, "the oldest has no time", status.OldestPendingEvent.IsZero(), false)

@@ -136,10 +136,10 @@ var examples = map[string]example{
 // queries are the ways in which an operation is asked, where that is not just plainly. The filters that match least cost most.
 var queries = map[string][]string{
 	"list-orders":    {"", "limit=500", "status=open", "customer=" + regular},
-	"list-payments":  {"", "state=dismissed"},
-	"list-events":    {"", "endpoint=spare"},
+	"list-payments":  {"", "state=dismissed", "through=spare"},
+	"list-events":    {"", "endpoint=spare", "endpoint=paddle", "status=pending"},
 	"check-customer": {"entitlement=course&credits=1"},
-	"search":         {"q=" + regular, "q=" + url.QueryEscape("nobody@example.com")},
+	"search":         {"q=" + regular, "q=" + url.QueryEscape("nobody@example.com"), "q=pi_unknown"},
 }
 
 func (b *bench) routes() []table {

@@ -41,46 +41,40 @@ func subjectsOf(facts event.Event) (payment, subscription string) {
 	return payment, subscription
 }
 
-// Events lists events. Of pending ones it shows the oldest 1,000.
+// Events lists events. Of the pending or unapplied ones alone, it shows the oldest 1,000.
 func (s *Service) Events(ctx context.Context, f wire.EventFilter) (wire.Page[wire.Event], error) {
 	if err := s.requireSupport(); err != nil {
 		return wire.Page[wire.Event]{}, err
 	}
-	from, err := s.eventEntries(ctx, f.Status)
-	if err != nil {
-		return wire.Page[wire.Event]{}, err
-	}
-	return list(ctx, s, f.Window, from, func(tx *store.Tx, key store.Key) (wire.Event, bool) {
-		e, ok := showEvent(tx, key)
-		unapplied := store.Peek[ledger.Event](tx, key).Due != 0
-		hasStatus := f.Status == "" || f.Status == e.Status || f.Status == wire.Unapplied && unapplied
-		return e, ok && hasStatus && (f.Endpoint == "" || e.Endpoint == f.Endpoint)
-	})
+	return listing[wire.Event]{
+		from: s.eventSource(f),
+		admits: func(entry dynamo.Entry) bool {
+			return f.Endpoint == "" || entry.Label == "" || entry.Label == f.Endpoint
+		},
+		show: func(tx *store.Tx, entry dynamo.Entry) (wire.Event, bool) {
+			e, ok := showEvent(tx, entry.Key)
+			unapplied := store.Peek[ledger.Event](tx, entry.Key).Due != 0
+			hasStatus := f.Status == "" || f.Status == e.Status || f.Status == wire.Unapplied && unapplied
+			return e, ok && hasStatus && (f.Endpoint == "" || e.Endpoint == f.Endpoint)
+		},
+	}.page(ctx, s, f.Window)
 }
 
-// eventEntries pages through events of a status, or of any. Pending ones are in no
-// list, which saves two index writes on every payment, so they come from the due
-// index. That is read first and once, so an event that settles meanwhile is seen in one or both.
-func (s *Service) eventEntries(ctx context.Context, status ledger.EventStatus) (source, error) {
-	var pending []dynamo.Entry
-	if status == "" || status == ledger.EventPending || status == wire.Unapplied {
-		var err error
-		pending, err = s.unfinished(ctx, func(key store.Key) bool { return key.Kind() == ledger.KindEvent })
-		if err != nil {
-			return nil, err
-		}
+// eventSource pages through the entries of the events that may pass a filter.
+func (s *Service) eventSource(f wire.EventFilter) source {
+	if f.Status == ledger.EventPending || f.Status == wire.Unapplied {
+		return s.unfinished(func(key store.Key) bool { return key.Kind() == ledger.KindEvent })
 	}
 	var lists []store.List
 	for _, listed := range []ledger.EventStatus{ledger.EventWaiting, ledger.EventApplied, ledger.EventIgnored, ledger.EventReview} {
-		if status == "" || status == listed {
+		if f.Status == "" || f.Status == listed {
 			lists = append(lists, ledger.EventsIn(listed))
 		}
 	}
-	return func(ctx context.Context, r dynamo.Range) ([]dynamo.Entry, bool, error) {
-		listed, moreListed, err := s.stack.Table.Page(ctx, dynamo.Lists(lists...), r)
-		page, more := r.Cut(append(listed, pending...))
-		return page, more || moreListed, err
-	}, nil
+	if f.Endpoint != "" {
+		return s.indexAhead(dynamo.Lists(lists...))
+	}
+	return s.index(dynamo.Lists(lists...))
 }
 
 // Event returns one event.

@@ -55,15 +55,15 @@ func (s *Service) index(index dynamo.Index) source {
 // indexAhead is index for a filter that can pass over entries without reading their items. It gives far more than the limit, in one round of calls.
 func (s *Service) indexAhead(index dynamo.Index) source {
 	return func(ctx context.Context, r dynamo.Range) ([]dynamo.Entry, bool, error) {
-		r.Limit = entriesAhead
+		r.Limit = entriesAhead / index.Partitions()
 		stride, err := s.stack.Table.Stride(ctx, index, r)
 		return stride.Entries, stride.More, err
 	}
 }
 
 const (
-	// entriesAhead is how many entries indexAhead takes from each partition.
-	entriesAhead = 300
+	// entriesAhead is how many entries indexAhead takes from all partitions together. They cost about 120 read units.
+	entriesAhead = 6000
 	// maxRejected bounds how many items one request reads and then leaves out, so that a rare filter costs no more than a few pages.
 	maxRejected = 200
 	// timeReserve is the part of a request's time that filling a page leaves alone.

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"slices"
 
 	"github.com/paidonce/paidonce/shared/app/engine"
 	"github.com/paidonce/paidonce/shared/app/wire"
@@ -10,16 +11,33 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/store"
 )
 
-// unfinished returns some of the work that Status counts, placed by when it began, as a list would have it.
-func (s *Service) unfinished(ctx context.Context, wanted func(store.Key) bool) ([]dynamo.Entry, error) {
-	due, _, err := s.stack.FirstOf(ctx, dynamo.Due())
+// unfinished is the source of some of the work that Status counts, placed by when it began, as a list would have it.
+// It reads the due index once, however many pages are asked of it.
+func (s *Service) unfinished(wanted func(store.Key) bool) source {
+	var entries []dynamo.Entry
+	isRead := false
+	return func(ctx context.Context, r dynamo.Range) ([]dynamo.Entry, bool, error) {
+		if !isRead {
+			due, _, err := s.stack.FirstOf(ctx, dynamo.Due())
+			if err != nil {
+				return nil, false, err
+			}
+			entries = placeBySince(due, wanted)
+			isRead = true
+		}
+		page, more := r.Cut(slices.Clone(entries))
+		return page, more, nil
+	}
+}
+
+func placeBySince(due []dynamo.Entry, wanted func(store.Key) bool) []dynamo.Entry {
 	var entries []dynamo.Entry
 	for _, e := range due {
 		if wanted(e.Key) {
 			entries = append(entries, dynamo.Entry{Key: e.Key, Position: dynamo.Position(e.Since, e.Key), IndexKeys: store.IndexKeys{At: e.Since}})
 		}
 	}
-	return entries, err
+	return entries
 }
 
 // PendingDeliveries lists the deliveries that Status counts.
@@ -27,12 +45,7 @@ func (s *Service) PendingDeliveries(ctx context.Context, w wire.Window) (wire.Pa
 	if err := s.requireSupport(); err != nil {
 		return wire.Page[wire.Delivery]{}, err
 	}
-	from := func(ctx context.Context, r dynamo.Range) ([]dynamo.Entry, bool, error) {
-		entries, err := s.unfinished(ctx, engine.IsForDispatcher)
-		page, more := r.Cut(entries)
-		return page, more, err
-	}
-	return list(ctx, s, w, from, showPendingDelivery)
+	return list(ctx, s, w, s.unfinished(engine.IsForDispatcher), showPendingDelivery)
 }
 
 func showPendingDelivery(tx *store.Tx, key store.Key) (wire.Delivery, bool) {

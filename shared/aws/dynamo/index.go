@@ -46,6 +46,9 @@ func Lists(lists ...store.List) Index {
 // Owned is the records of some owners, by time.
 func Owned(owners ...string) Index { return Index{"owner", "owner_key", "list_at", owners} }
 
+// Partitions is how many queries one round of reading the index takes.
+func (index Index) Partitions() int { return len(index.partitions) }
+
 func partitions(name string, shards int) []string {
 	all := make([]string, shards)
 	for i := range all {

@@ -60,16 +60,28 @@ type Event struct {
 	Work
 }
 
-// IndexKeys lists the event by its status, once it is no longer pending, and files it for search.
+// IndexKeys lists the event by its status, labelled with its endpoint, and files it for search.
 func (e *Event) IndexKeys() store.IndexKeys {
-	keys := store.IndexKeys{Due: e.Due, Since: e.Received, At: e.Received}
-	if e.Status != EventPending {
-		keys.List = EventsIn(e.Status)
-	}
+	keys := store.IndexKeys{Due: e.Due, Since: e.Received, List: EventsIn(e.listedStatus()), At: e.Received, Label: e.Endpoint}
 	if e.FiledUnder != "" {
 		keys.Owner = Mentioning(e.FiledUnder)
 	}
 	return keys
+}
+
+// listedStatus is the event's status or, while it is pending, the one that it is likely to get.
+// Applying it then seldom moves it to another list, which takes two index writes.
+func (e *Event) listedStatus() EventStatus {
+	switch {
+	case e.Status != EventPending:
+		return e.Status
+	case e.Problem != "":
+		return EventReview
+	case e.Facts.Payment != nil && e.Facts.Payment.Fragment:
+		return EventWaiting
+	default:
+		return EventApplied
+	}
 }
 
 // ApplyArrival stores and applies an arrival in one step. It is for evidence that

@@ -77,7 +77,6 @@ func TestAnEventFollowsItsPaymentUntilThatIsSettled(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "stripe")
 	key := w.store(w.arrival("evt", paid("p1", "r")).Admit())
-	expectEqual(w, "a pending event's list", w.items[key].List, store.List{})
 	w.wait(0)
 	w.expectEvent(key, ledger.EventWaiting)
 	w.wait(time.Hour)
@@ -191,4 +190,28 @@ func TestADismissedEventIsIgnored(t *testing.T) {
 	w, key := unreadable(t, []byte("?"))
 	w.do(w.decide(ledger.UnreadableEvent, ledger.Dismiss, ""))
 	w.expectEvent(key, ledger.EventIgnored)
+}
+
+func TestAPendingEventIsListedWhereItUsuallyEnds(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string]func(*ledger.Arrival){
+		"a payment":       func(*ledger.Arrival) {},
+		"a subscription":  func(a *ledger.Arrival) { a.Facts = event.Event{ID: "evt", Subscription: &event.Subscription{ID: "s"}} },
+		"another account": func(a *ledger.Arrival) { a.Facts.Account = "other" },
+		"a charge before its checkout": func(a *ledger.Arrival) {
+			a.Facts.Payment.References = nil
+			a.Facts.Payment.Fragment = true
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := registered(t)
+			a := w.arrival("evt", paid("p1", "r"))
+			change(&a)
+			key := w.store(a.Admit())
+			pending := w.items[key].List
+			w.do(func(tx *store.Tx) error { return ledger.Process(tx, key) })
+			expectEqual(w, "its list while pending", pending, ledger.EventsIn(get[ledger.Event](w, key).Status))
+		})
+	}
 }

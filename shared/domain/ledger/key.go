@@ -65,7 +65,7 @@ var (
 	PausedDestinations = store.List{Name: "paused", Shards: 1}
 )
 
-// EventsIn is the list of events with a status. Pending events are found by their due time instead.
+// EventsIn is the list of events with a status. A pending event is in one of the others.
 func EventsIn(status EventStatus) store.List {
 	list := store.List{Name: "events." + string(status)}
 	switch status {
