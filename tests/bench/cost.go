@@ -119,6 +119,16 @@ func (a *accountant) sell(s sale, bodies ...[]byte) (registration, payment bill)
 	return registration, payment
 }
 
+// purchase is the bill for a new order's registration and all of its webhooks.
+func (a *accountant) purchase(provider string, webhooks func(sale) [][]byte) bill {
+	s := newSale(provider, threeGrants)
+	whole, payment := a.sell(s, webhooks(s)...)
+	for c, units := range payment {
+		whole[c] += units
+	}
+	return whole
+}
+
 // typical is the median bill, charge by charge, of several made alike.
 func (b *bench) typical(one func() bill) bill {
 	seen := map[charge][]float64{}
@@ -169,19 +179,12 @@ func (b *bench) cost() []table {
 	row("**Total**", "", func(one bill) string { return "**" + dollars(one.of(perPayment...)*million) + "**" })
 	line(storage)
 
-	byProvider := table{{"A million sales with three grants", "The confirming webhook alone", "Webhooks in a whole purchase", "Write units each", "All of them"}}
+	byProvider := table{{"A million registered orders with three grants", "Webhooks each", "Write units each", "Cost", "With every type of event enabled"}}
 	for _, name := range providers.Names() {
-		alone := b.typical(func() bill {
-			s := newSale(name, threeGrants)
-			_, payment := a.sell(s, s.confirmation())
-			return payment
-		})
-		one := b.typical(func() bill {
-			s := newSale(name, threeGrants)
-			_, payment := a.sell(s, s.story()...)
-			return payment
-		})
-		byProvider.add(name, dollars(alone.of(perPayment...)*million), number(one[gatewayRequests]), number(one[tableWrites]+one[indexWrites]), dollars(one.of(perPayment...)*million))
+		enabled := b.typical(func() bill { return a.purchase(name, sale.enabledStory) })
+		all := b.typical(func() bill { return a.purchase(name, sale.story) })
+		byProvider.add(name, number(enabled[gatewayRequests]-1), number(enabled[tableWrites]+enabled[indexWrites]),
+			dollars(enabled.of(perPayment...)*million), dollars(all.of(perPayment...)*million))
 	}
 	return []table{lines, byProvider}
 }

@@ -88,6 +88,39 @@ func TestTheBuiltFunctionsKeepTheirCounts(t *testing.T) {
 		}
 	})
 
+	promise("a whole purchase with its registration takes $40 a million, and $41 at NOWPayments", func(t *testing.T, r *rig) {
+		t.Helper()
+		a := r.newAccountant()
+		for _, name := range providers.Names() {
+			// Now and then a function also notes its endpoint's health, which the median leaves out.
+			whole := (&bench{quick: true}).typical(func() bill { return a.purchase(name, sale.enabledStory) })
+			// Time gets an allowance: 15 ms in each invocation, at the receiver's memory.
+			whole[computeTime] = 15 * whole[invocations] * a.gigabytes(template.Receiver)
+			most := 40.0
+			if name == "nowpayments" {
+				most = 41
+			}
+			if cost := whole.of(perPayment...) * million; whole[tableWrites] == 0 || cost > most {
+				t.Errorf("%s: %s a million", name, dollars(cost))
+			}
+		}
+	})
+
+	promise("a page of any list takes at most 40 calls and 300 read units", func(t *testing.T, r *rig) {
+		t.Helper()
+		r.fill(400)
+		for _, target := range []string{
+			"orders", "orders?status=open", "payments", "payments?state=dismissed", "reviews", "deliveries/pending", "search?q=pi_unknown",
+			"events", "events?status=pending", "events?status=applied", "events?endpoint=spare", "events?endpoint=paddle",
+		} {
+			var calls trace
+			used := r.measure(func() { calls = r.watch(func() { r.get("/v1/" + target) }) })
+			if len(calls) > 40 || used.reads == 0 || used.reads > 300 {
+				t.Errorf("%s: %d calls and %v read units", target, len(calls), used.reads)
+			}
+		}
+	})
+
 	promise("every route has its example", func(t *testing.T, r *rig) {
 		t.Helper()
 		if probes := r.routeProbes(); len(probes) < len(examples) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"fmt"
+	"math/big"
 	"net/http"
 	"slices"
 	"time"
@@ -47,8 +48,15 @@ type sale struct {
 func newSale(providerName string, grants []wire.Promise) sale {
 	s := sale{provider: providerName, order: fresh("ord"), customer: fresh("user"), grants: grants}
 	s.Sale = sample.Sale{Payment: "pay_" + rand.Text(), Reference: "ref_" + rand.Text(), Amount: "49.00", Currency: "USD", At: time.Now()}
+	if providerName == "nowpayments" {
+		s.Payment = randomNumber()
+		s.Reference = randomNumber()
+	}
 	return s
 }
+
+// randomNumber is an id as NOWPayments has them.
+func randomNumber() string { return must(rand.Int(rand.Reader, big.NewInt(1e15))).String() }
 
 func newSales(n int) []sale {
 	sales := make([]sale, n)
@@ -70,6 +78,15 @@ func (s sale) request() wire.OrderRequest {
 // story is every body that the provider sends for the purchase.
 func (s sale) story() [][]byte {
 	return must(sample.Play(endpoint(s.provider), sample.Purchase, s.Sale))
+}
+
+// enabledStory is the bodies of the story whose types the provider's guide says to enable. Where there are no types to choose, that is all of them.
+func (s sale) enabledStory() [][]byte {
+	e := endpoint(s.provider)
+	enabled := e.Guide().Events
+	return slices.DeleteFunc(s.story(), func(body []byte) bool {
+		return enabled != nil && !slices.Contains(enabled, must(e.Read(noHeaders, body)).Type)
+	})
 }
 
 // confirmation is the body that says that the sale is paid, and names its checkout.

@@ -42,6 +42,11 @@ func mergeFacts(tx *store.Tx, source Source, facts event.Payment) (store.Key, *P
 	return key, p
 }
 
+// hasFacts reports whether merging some facts into the payment would change nothing.
+func (p *Payment) hasFacts(facts event.Payment) bool {
+	return isSame(p.Facts.Merge(facts), p.Facts.Merge(p.Facts))
+}
+
 // paymentsKnownAs returns the items that some ids lead to, each once. An id that is new leads to its own absent item.
 func paymentsKnownAs(tx *store.Tx, scope Scope, ids []string) []store.Key {
 	var keys []store.Key

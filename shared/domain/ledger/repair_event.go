@@ -57,7 +57,7 @@ func hasReachedPayment(key store.Key, e *Event, payments []*Payment) bool {
 	}
 	p := payments[0]
 	if len(p.Events) >= maxEvents {
-		return isSame(p.Facts.Merge(*withoutNames(e.Facts).Payment), p.Facts.Merge(p.Facts))
+		return p.hasFacts(*withoutNames(e.Facts).Payment)
 	}
 	return p.noteOf(key) != nil
 }

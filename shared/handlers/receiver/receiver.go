@@ -20,14 +20,9 @@ import (
 	"github.com/paidonce/paidonce/shared/app/intake"
 	"github.com/paidonce/paidonce/shared/aws/secrets"
 	"github.com/paidonce/paidonce/shared/aws/telemetry"
-	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/signature"
-	"github.com/paidonce/paidonce/shared/domain/store"
 	"github.com/paidonce/paidonce/shared/providers"
 )
-
-// sideTimeout bounds a call that the answer does not depend on.
-const sideTimeout = time.Second
 
 // Receiver is the function behind POST /webhooks/{endpoint}.
 type Receiver struct {
@@ -115,56 +110,6 @@ func (r *Receiver) checkTable(ctx context.Context) error {
 	group.Go(func() error { return r.stack.ClaimTable(ctx) })
 	_, err := r.stack.Endpoints.All(ctx, secrets.MaxAge)
 	return cmp.Or(group.Wait(), err)
-}
-
-// accept stores an arrival once, and wakes the consumer if it still has work to do on it.
-// Finding it already stored proves nothing about the queue: that may be this request's own first write.
-func (r *Receiver) accept(ctx context.Context, a ledger.Arrival) (store.Key, string, error) {
-	key, e := a.Admit()
-	outcome := "stored"
-	first, existed, err := r.stack.Insert(ctx, key, e)
-	if existed && err == nil {
-		outcome = "duplicate"
-		r.confirm(ctx, key, first)
-		var conflictKey store.Key
-		var conflicting *ledger.Event
-		conflictKey, conflicting, err = a.Conflict(key, e, first)
-		if conflicting != nil {
-			// The same id came with different facts, so this version is stored under a key of its own.
-			key = conflictKey
-			e = conflicting
-			outcome = "conflict"
-			first, existed, err = r.stack.Insert(ctx, key, e)
-		}
-	}
-	if err != nil {
-		return "", "", err
-	}
-	r.noteAuthentic(key, e, existed)
-	switch {
-	case existed:
-		e = first
-	case e.Status == ledger.EventIgnored:
-		outcome = "ignored"
-	}
-	if e.Due != 0 {
-		ctx, cancel := context.WithTimeout(ctx, sideTimeout)
-		defer cancel()
-		r.stack.Enqueue(ctx, key)
-	}
-	return key, outcome, nil
-}
-
-// confirm notes that a webhook has come for an event that catching up found first. If that fails, the webhook only looks lost.
-func (r *Receiver) confirm(ctx context.Context, key store.Key, first *ledger.Event) {
-	if !first.AwaitsWebhook() {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, sideTimeout)
-	defer cancel()
-	if _, err := r.stack.Commit(ctx, func(tx *store.Tx) error { ledger.ConfirmWebhook(tx, key); return nil }); err != nil {
-		r.stack.Log.WarnContext(ctx, "webhook not noted", telemetry.Err(err))
-	}
 }
 
 // readBody returns the bytes that were signed, or the answer that refuses them.

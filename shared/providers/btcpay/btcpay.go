@@ -19,7 +19,7 @@ func (Provider) Adapter() adapter.Adapter {
 		Read:   read,
 		Guide: adapter.Guide{
 			Events: []string{
-				"InvoiceSettled", "InvoiceCreated", "InvoiceReceivedPayment", "InvoicePaymentSettled", "InvoiceProcessing",
+				"InvoiceSettled", "InvoiceReceivedPayment", "InvoicePaymentSettled", "InvoiceProcessing",
 				"InvoiceExpired", "InvoiceInvalid", "InvoiceExpiredPaidPartial", "InvoicePaidAfterExpiration", "InvoiceRefund",
 			},
 			SecretHint: "Use the Secret on the webhook's page under your store's Settings > Webhooks, not a Greenfield API key.",
