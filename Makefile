@@ -9,7 +9,7 @@ PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64 win
 CLI_FLAGS = -trimpath -ldflags "-s -w -X main.version=$(VERSION)"
 BUILD_FUNCTION := CGO_ENABLED=0 GOOS=linux GOARCH=$(or $(PAIDONCE_SAM_LOCAL_GOARCH),arm64) go build -tags lambda.norpc -trimpath -buildvcs=false -ldflags "-s -w"
 # The CLI's archives carry these, since whoever unpacks one has no clone.
-MANUAL := LICENSE README.md CHANGELOG.md docs $(wildcard examples/*/main.go examples/*/*.ts examples/*/package.json examples/*/tsconfig.json)
+MANUAL := LICENSE README.md CHANGELOG.md CONTRIBUTING.md docs $(wildcard examples/*/main.go examples/*/*.ts examples/*/package.json examples/*/tsconfig.json)
 STORE_TESTS := ./shared/aws/dynamo/... ./tests/acceptance/...
 DYNAMODB_LOCAL ?= http://127.0.0.1:8000
 
