@@ -144,7 +144,7 @@ func (s *shop) work() {
 func (s *shop) takeBatch(function string) bool {
 	f := deployed().Functions[function]
 	var batch events.SQSEvent
-	for _, m := range s.aws("AmazonSQS.ReceiveMessage", `{"QueueUrl":%q,"MaxNumberOfMessages":%d}`, f.Queue, min(f.BatchSize, 10)).Get("Messages").Array() {
+	for _, m := range s.cloud.MustDo(s, "AmazonSQS.ReceiveMessage", `{"QueueUrl":%q,"MaxNumberOfMessages":%d}`, f.Queue, min(f.BatchSize, 10)).Get("Messages").Array() {
 		batch.Records = append(batch.Records, events.SQSMessage{MessageId: m.Get("ReceiptHandle").Str, Body: m.Get("Body").Str})
 	}
 	if len(batch.Records) == 0 {
@@ -161,7 +161,7 @@ func (s *shop) takeBatch(function string) bool {
 	}
 	for _, m := range batch.Records {
 		if !failed[m.MessageId] {
-			s.aws("AmazonSQS.DeleteMessageBatch", `{"QueueUrl":%q,"Entries":[{"Id":"0","ReceiptHandle":%q}]}`, f.Queue, m.MessageId)
+			s.cloud.MustDo(s, "AmazonSQS.DeleteMessageBatch", `{"QueueUrl":%q,"Entries":[{"Id":"0","ReceiptHandle":%q}]}`, f.Queue, m.MessageId)
 		}
 	}
 	return true

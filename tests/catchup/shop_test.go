@@ -93,15 +93,15 @@ func open(tb testing.TB) *shop {
 func (s *shop) provision() {
 	table := deployed().Table
 	table.TableName = &config.Table
-	s.aws("DynamoDB_20120810.CreateTable", "%s", must(json.Marshal(table, json.OmitZeroStructFields(true))))
+	s.cloud.MustDo(s, "DynamoDB_20120810.CreateTable", "%s", must(json.Marshal(table, json.OmitZeroStructFields(true))))
 	for _, name := range []string{template.EventQueue, template.DeliveryQueue, template.PullQueue} {
-		s.aws("AmazonSQS.CreateQueue", `{"QueueName":%q,"Attributes":{"VisibilityTimeout":"%.0f"}}`, name, deployed().Queues[name].Visibility.Seconds())
+		s.cloud.MustDo(s, "AmazonSQS.CreateQueue", `{"QueueName":%q,"Attributes":{"VisibilityTimeout":"%.0f"}}`, name, deployed().Queues[name].Visibility.Seconds())
 	}
 	for name, value := range map[string]string{
 		template.EndpointsSecret: "{}", template.DestinationsSecret: "{}", template.ConnectionsSecret: "{}",
 		template.AdminKeySecret: adminKey, template.SeedSecret: "the-same-seed-in-every-run",
 	} {
-		s.aws("secretsmanager.CreateSecret", `{"Name":%q,"SecretString":%q}`, name, value)
+		s.cloud.MustDo(s, "secretsmanager.CreateSecret", `{"Name":%q,"SecretString":%q}`, name, value)
 	}
 }
 
@@ -112,14 +112,6 @@ func (s *shop) connect(provider, key string) {
 		address = `,"api_url":"https://btcpay.example"`
 	}
 	s.call("PUT /v1/endpoints/"+provider, fmt.Sprintf(`{"provider":%q,"account":"shop","secret":%q,"api_key":%q%s}`, provider, signingSecret, key, address))
-}
-
-func (s *shop) aws(target, format string, args ...any) gjson.Result {
-	status, answer := s.cloud.Do(s.Context(), target, fmt.Appendf(nil, format, args...))
-	if status != http.StatusOK {
-		s.Fatalf("%s: %s", target, answer)
-	}
-	return gjson.ParseBytes(answer)
 }
 
 // toProvider hands a call to the stand-in for its host. Nothing is dialed.

@@ -160,7 +160,8 @@ func TestTheOverviewShowsOutcomesByDayAndWhatIsUnwell(t *testing.T) {
 	for id, sale := range map[string]sample.Sale{"paid": {At: day}, "also": {At: day}, "short": {At: day, Amount: "1.00"}, "back": {At: day}, "old": {At: day.AddDate(0, 0, -20)}} {
 		s.register(id, "user-9", credits)
 		sale.Payment, sale.Reference = "pi_"+id, "cs_"+id
-		if s.play("stripe", sample.Purchase, sale); id == "back" {
+		s.play("stripe", sample.Purchase, sale)
+		if id == "back" {
 			s.play("stripe", sample.Refund, sale)
 		}
 	}

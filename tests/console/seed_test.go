@@ -35,7 +35,8 @@ func (s *shop) seedSales(perDay int) {
 			if n == 94 {
 				sale.Amount = "9.00"
 			}
-			if s.play(endpoint, sample.Purchase, sale); endpoint == "stripe" {
+			s.play(endpoint, sample.Purchase, sale)
+			if endpoint == "stripe" {
 				s.play(endpoint, sample.Refund, sale)
 			}
 		}

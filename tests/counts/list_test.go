@@ -171,7 +171,8 @@ func TestListsThatLagShowNoRowTwiceOrUnderTheWrongFilter(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, 0))
 		for round := range 6 {
 			lags := round < 5
-			if s.FreezeIndexes(nil); lags {
+			s.FreezeIndexes(nil)
+			if lags {
 				s.FreezeIndexes(someLag(random))
 			}
 			for range 25 {

@@ -73,7 +73,8 @@ func TestKilledProcessesLoseNothingAndGrantNothingTwice(t *testing.T) {
 		case <-ctx.Done():
 			t.Fatalf("it did not drain: %s", f.api(t, "GET /v1/status", ""))
 		}
-		if quiet++; f.api(t, "GET /v1/status", "").Get("[pending_events,waiting_events,pending_deliveries]").Raw != "[0,0,0]" {
+		quiet++
+		if f.api(t, "GET /v1/status", "").Get("[pending_events,waiting_events,pending_deliveries]").Raw != "[0,0,0]" {
 			quiet = 0
 		}
 	}
@@ -88,7 +89,8 @@ func TestKilledProcessesLoseNothingAndGrantNothingTwice(t *testing.T) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if t.Log("invocations cut short:", f.cutShort); len(f.cutShort) != len(functions) {
+	t.Log("invocations cut short:", f.cutShort)
+	if len(f.cutShort) != len(functions) {
 		t.Error("some function was never killed")
 	}
 }

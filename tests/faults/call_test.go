@@ -171,7 +171,8 @@ func short(key string) string {
 	var text strings.Builder
 	run := 0
 	for _, r := range key {
-		if run++; r == '#' || r == '_' || r == '-' {
+		run++
+		if r == '#' || r == '_' || r == '-' {
 			run = 0
 		}
 		if run <= len("subscription") {

@@ -143,7 +143,8 @@ func (w *world) committed(items []memaws.Access) {
 			}
 		case "license":
 			id := is.Get("order").Str
-			if w.licenses[id]++; w.licenses[id] > 1 {
+			w.licenses[id]++
+			if w.licenses[id] > 1 {
 				w.violate(fulfilledOnce, short(id), "it was given a second license key")
 			}
 		case "payment":

@@ -82,7 +82,8 @@ func configured(t *testing.T) map[string]string {
 			}
 			configure(changing, idempotent)(a)
 		})
-		if w.retire(); len(w.violations) > 0 {
+		w.retire()
+		if len(w.violations) > 0 {
 			t.Fatal(w.story())
 		}
 		for id := range secrets {

@@ -41,7 +41,8 @@ func TestMain(m *testing.M) {
 		if err != nil {
 			fmt.Println("FAIL:", err)
 		}
-		if fmt.Println(total); err != nil {
+		fmt.Println(total)
+		if err != nil {
 			os.Exit(1)
 		}
 		return
@@ -92,7 +93,8 @@ var shared int
 // share runs a subtest in one of the processes.
 func share(t *testing.T, name string, run func(*testing.T)) {
 	t.Helper()
-	if shared++; shared%*shards == *shard {
+	shared++
+	if shared%*shards == *shard {
 		t.Run(name, run)
 	}
 }
@@ -107,7 +109,8 @@ func report(format string, args ...any) {
 func hold(t *testing.T, schedules iter.Seq[*world]) (n int) {
 	t.Helper()
 	for w := range schedules {
-		if n++; !total.add(t, w) || !*full && n == shortRun {
+		n++
+		if !total.add(t, w) || !*full && n == shortRun {
 			break
 		}
 	}
@@ -134,7 +137,8 @@ func (s *tally) add(t *testing.T, w *world) (kept bool) {
 	if len(w.violations) == 0 {
 		return true
 	}
-	if t.Errorf("\n%s", w.story()); w.seed != 0 {
+	t.Errorf("\n%s", w.story())
+	if w.seed != 0 {
 		t.Errorf("for the whole history: make faults SEED=%d", w.seed)
 	}
 	return false

@@ -46,7 +46,8 @@ func mix(w *world, d dice) {
 		if t.entitlement = oneOf(d, "course", "club"); d.oneIn(2) {
 			t.customer = fmt.Sprint("regular-", d.IntN(4))
 		}
-		if tell(t); d.oneIn(4) {
+		tell(t)
+		if d.oneIn(4) {
 			t.spend()
 		}
 	}

@@ -91,7 +91,8 @@ func TestPromisesHoldInRandomSchedules(t *testing.T) {
 	}
 	goal, schedules := total.Deliveries + (cmp.Or(*deliveries, 1000)+*shards-1) / *shards, 0
 	for w := range seeded(t, "", max(*seed, 1)+uint64(*shard), uint64(*shards), math.MaxUint64) {
-		if schedules++; !total.add(t, w) || total.Deliveries >= goal {
+		schedules++
+		if !total.add(t, w) || total.Deliveries >= goal {
 			report("random mixes: %d schedules, up to seed %d", schedules, w.seed)
 			return
 		}

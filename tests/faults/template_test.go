@@ -100,7 +100,8 @@ var polling = []string{"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueA
 func TestTemplateKeepsWhatThePromisesRestOn(t *testing.T) {
 	functions, timers := deployed().Functions, config.Timers()
 	require := func(holds bool, what ...string) {
-		if t.Helper(); !holds {
+		t.Helper()
+		if !holds {
 			t.Error("not so: " + strings.Join(what, " "))
 		}
 	}

@@ -174,7 +174,8 @@ func (w *world) run() {
 		}
 		s := w.steps[i]
 		w.steps = slices.Delete(w.steps, i, i+1)
-		if w.paces++; w.paces == maxSteps {
+		w.paces++
+		if w.paces == maxSteps {
 			w.violate(drains, "", "it never comes to rest")
 			w.halted = true
 		}
@@ -291,7 +292,8 @@ func (a *actor) sleep(d time.Duration) { a.yield(func(s *step) { a.after(d, s) }
 func (a *actor) yield(schedule func(*step)) {
 	resume := make(chan struct{})
 	schedule(&step{actor: a, name: "~", run: func() { close(resume) }})
-	if <-resume; a.halted {
+	<-resume
+	if a.halted {
 		runtime.Goexit()
 	}
 }

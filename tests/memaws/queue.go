@@ -204,7 +204,8 @@ func (r *request) receiveMessage(in struct {
 		case <-time.After(wait):
 		case <-r.ctx.Done():
 		}
-		if r.mu.Lock(); r.ctx.Err() != nil {
+		r.mu.Lock()
+		if r.ctx.Err() != nil {
 			return nil, nil
 		}
 	}

@@ -99,7 +99,8 @@ func (r *request) putItem(in write) ([]byte, *exception) {
 	if failure != nil {
 		return nil, failure
 	}
-	if r.finish(a, 1, a.holds); !a.holds {
+	r.finish(a, 1, a.holds)
+	if !a.holds {
 		return nil, &exception{Type: "ConditionalCheckFailedException", Message: "The conditional request failed", Item: a.blocker}
 	}
 	return nil, nil

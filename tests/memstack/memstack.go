@@ -13,7 +13,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/go-json-experiment/json"
-	"github.com/tidwall/gjson"
 
 	"github.com/paidonce/paidonce/shared/app"
 	"github.com/paidonce/paidonce/shared/domain/event"
@@ -68,15 +67,15 @@ func Open(t *testing.T) *Stack {
 		t.Fatal(err)
 	}
 	s := &Stack{t: t}
-	s.call("DynamoDB_20120810.CreateTable", string(table))
-	s.call("AmazonSQS.CreateQueue", `{"QueueName":"events"}`)
-	s.call("AmazonSQS.CreateQueue", `{"QueueName":"deliveries"}`)
-	s.call("secretsmanager.CreateSecret", `{"Name":"destinations","SecretString":"{}"}`)
-	s.call("AmazonSQS.CreateQueue", `{"QueueName":"pulls"}`)
-	s.call("secretsmanager.CreateSecret", `{"Name":"connections","SecretString":"{}"}`)
-	s.call("secretsmanager.CreateSecret", `{"Name":"endpoints","SecretString":"{}"}`)
-	s.call("secretsmanager.CreateSecret", `{"Name":"seed","SecretString":"made up"}`)
-	s.call("secretsmanager.CreateSecret", fmt.Sprintf(`{"Name":"admin","SecretString":%q}`, AdminKey))
+	s.cloud.MustDo(t, "DynamoDB_20120810.CreateTable", "%s", table)
+	s.cloud.MustDo(t, "AmazonSQS.CreateQueue", `{"QueueName":"events"}`)
+	s.cloud.MustDo(t, "AmazonSQS.CreateQueue", `{"QueueName":"deliveries"}`)
+	s.cloud.MustDo(t, "secretsmanager.CreateSecret", `{"Name":"destinations","SecretString":"{}"}`)
+	s.cloud.MustDo(t, "AmazonSQS.CreateQueue", `{"QueueName":"pulls"}`)
+	s.cloud.MustDo(t, "secretsmanager.CreateSecret", `{"Name":"connections","SecretString":"{}"}`)
+	s.cloud.MustDo(t, "secretsmanager.CreateSecret", `{"Name":"endpoints","SecretString":"{}"}`)
+	s.cloud.MustDo(t, "secretsmanager.CreateSecret", `{"Name":"seed","SecretString":"made up"}`)
+	s.cloud.MustDo(t, "secretsmanager.CreateSecret", `{"Name":"admin","SecretString":%q}`, AdminKey)
 	s.logger = slog.New(slog.NewTextHandler(&s.log, nil))
 	s.Stack = s.Process(s)
 	s.Must(func(tx *store.Tx) error { ledger.RecordMode(tx, nil, nil); return nil })
@@ -127,18 +126,9 @@ func (s *Stack) Dump() map[store.Key]string {
 func (s *Stack) Receive(url string) []string {
 	s.t.Helper()
 	var bodies []string
-	answer := s.call("AmazonSQS.ReceiveMessage", fmt.Sprintf(`{"QueueUrl":%q,"MaxNumberOfMessages":10}`, url))
-	for _, body := range gjson.GetBytes(answer, "Messages.#.Body").Array() {
+	answer := s.cloud.MustDo(s.t, "AmazonSQS.ReceiveMessage", `{"QueueUrl":%q,"MaxNumberOfMessages":10}`, url)
+	for _, body := range answer.Get("Messages.#.Body").Array() {
 		bodies = append(bodies, body.Str)
 	}
 	return bodies
-}
-
-func (s *Stack) call(target, body string) []byte {
-	s.t.Helper()
-	status, answer := s.cloud.Do(s.t.Context(), target, []byte(body))
-	if status != http.StatusOK {
-		s.t.Fatalf("%s: %s", target, answer)
-	}
-	return answer
 }

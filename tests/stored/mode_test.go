@@ -109,15 +109,15 @@ func TestHealthIsNotOKWithoutAWholeTable(t *testing.T) {
 			}
 		}
 		p.call("GET /healthz", "")
-		p.aws("DynamoDB_20120810.DeleteTable", `{"TableName":%q}`, table)
+		p.cloud.MustDo(p, "DynamoDB_20120810.DeleteTable", `{"TableName":%q}`, table)
 		wantUnhealthy("a table that was deleted under a running function")
 
 		p.deploy(event.Live, "missing")
 		wantUnhealthy("a table that never was")
 
-		p.aws("DynamoDB_20120810.CreateTable", `{"TableName":"bare","BillingMode":"PAY_PER_REQUEST",`+
+		p.cloud.MustDo(p, "DynamoDB_20120810.CreateTable", `{"TableName":"bare","BillingMode":"PAY_PER_REQUEST",`+
 			`"KeySchema":[{"AttributeName":"pk","KeyType":"HASH"}],"AttributeDefinitions":[{"AttributeName":"pk","AttributeType":"S"}]}`)
-		p.aws("DynamoDB_20120810.PutItem", `{"TableName":"bare","Item":%s}`, s.only("table").Items[0])
+		p.cloud.MustDo(p, "DynamoDB_20120810.PutItem", `{"TableName":"bare","Item":%s}`, s.only("table").Items[0])
 		p.deploy(event.Live, "bare")
 		wantUnhealthy("a table that was restored without its indexes")
 	})

@@ -105,9 +105,9 @@ func (p *connectedShop) restore(items []memaws.Item) {
 	deployed.Table.TableName = new("restored")
 	definition, err := json.Marshal(deployed.Table, json.OmitZeroStructFields(true))
 	must(p.T, err)
-	p.aws("DynamoDB_20120810.CreateTable", "%s", definition)
+	p.cloud.MustDo(p, "DynamoDB_20120810.CreateTable", "%s", definition)
 	for _, item := range items {
-		p.aws("DynamoDB_20120810.PutItem", `{"TableName":"restored","Item":%s}`, string(item))
+		p.cloud.MustDo(p, "DynamoDB_20120810.PutItem", `{"TableName":"restored","Item":%s}`, string(item))
 	}
 	p.deploy(event.Live, "restored")
 	p.stack.ProviderTransport = p.provider

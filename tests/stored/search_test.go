@@ -226,7 +226,8 @@ func TestASearchTakesAtMost40CallsAnd300ReadUnits(t *testing.T) {
 				calls, units = calls+1, units+read
 			}
 			p.search(query)
-			if p.Logf("%s: %d calls, %v read units", query, calls, units); calls > 40 || units > 300 || units == 0 {
+			p.Logf("%s: %d calls, %v read units", query, calls, units)
+			if calls > 40 || units > 300 || units == 0 {
 				p.Fail()
 			}
 		}

@@ -1,7 +1,6 @@
 package stored_test
 
 import (
-	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -63,21 +62,21 @@ func open(t *testing.T, s snapshot) *shop {
 	deployed.Table.TableName = new(table)
 	definition, err := json.Marshal(deployed.Table, json.OmitZeroStructFields(true))
 	must(t, err)
-	p.aws("DynamoDB_20120810.CreateTable", "%s", definition)
+	p.cloud.MustDo(p, "DynamoDB_20120810.CreateTable", "%s", definition)
 	for _, item := range s.Items {
-		p.aws("DynamoDB_20120810.PutItem", `{"TableName":%q,"Item":%s}`, table, item)
+		p.cloud.MustDo(p, "DynamoDB_20120810.PutItem", `{"TableName":%q,"Item":%s}`, table, item)
 	}
 	for name, value := range s.Secrets {
-		p.aws("secretsmanager.CreateSecret", `{"Name":%q,"SecretString":%q}`, name, value)
+		p.cloud.MustDo(p, "secretsmanager.CreateSecret", `{"Name":%q,"SecretString":%q}`, name, value)
 	}
 	// An upgrade creates these two.
 	for name, value := range map[string]string{"connections": "{}", "seed": "made up"} {
 		if _, exists := s.Secrets[name]; !exists {
-			p.aws("secretsmanager.CreateSecret", `{"Name":%q,"SecretString":%q}`, name, value)
+			p.cloud.MustDo(p, "secretsmanager.CreateSecret", `{"Name":%q,"SecretString":%q}`, name, value)
 		}
 	}
 	for _, name := range []string{"events", "deliveries", "pulls"} {
-		p.aws("AmazonSQS.CreateQueue", `{"QueueName":%q,"Attributes":{"VisibilityTimeout":"43200"}}`, name)
+		p.cloud.MustDo(p, "AmazonSQS.CreateQueue", `{"QueueName":%q,"Attributes":{"VisibilityTimeout":"43200"}}`, name)
 	}
 	p.deploy(event.Live, table)
 	return p
@@ -93,15 +92,6 @@ func (p *shop) deploy(mode event.Mode, table string) {
 		Region: "us-east-1", Credentials: aws.AnonymousCredentials{}, BaseEndpoint: new("http://127.0.0.1"), HTTPClient: &http.Client{Transport: p.cloud},
 	}, slog.New(slog.DiscardHandler))
 	p.api = api.New(p.stack)
-}
-
-func (p *shop) aws(target, format string, args ...any) gjson.Result {
-	p.Helper()
-	status, answer := p.cloud.Do(p.Context(), target, fmt.Appendf(nil, format, args...))
-	if status != http.StatusOK {
-		p.Fatalf("%s: %s", target, answer)
-	}
-	return gjson.ParseBytes(answer)
 }
 
 // try returns the answer of a route such as "GET /v1/status".
@@ -176,12 +166,13 @@ func (p *shop) work(queues ...string) {
 			worker = puller.New(p.stack)
 		}
 		for {
-			key := p.aws("AmazonSQS.ReceiveMessage", `{"QueueUrl":%q}`, queue).Get("Messages.0.Body").Str
+			key := p.cloud.MustDo(p, "AmazonSQS.ReceiveMessage", `{"QueueUrl":%q}`, queue).Get("Messages.0.Body").Str
 			if key == "" {
 				break
 			}
 			out, err := worker.Handle(p.Context(), events.SQSEvent{Records: []events.SQSMessage{{MessageId: key, Body: key}}})
-			if must(p.T, err); len(out.BatchItemFailures) > 0 {
+			must(p.T, err)
+			if len(out.BatchItemFailures) > 0 {
 				p.Fatalf("work on %s failed", key)
 			}
 		}

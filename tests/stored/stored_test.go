@@ -49,7 +49,8 @@ func TestSnapshotHoldsEveryKind(t *testing.T) {
 		must(t, err)
 		for _, declared := range regexp.MustCompile(`\sstore.Kind += "(.+?)"`).FindAllSubmatch(text, -1) {
 			kind := store.Kind(declared[1])
-			if kinds++; !slices.ContainsFunc(items, func(item jsontext.Value) bool { return store.Key(memaws.Item(item).Text("pk")).Kind() == kind }) {
+			kinds++
+			if !slices.ContainsFunc(items, func(item jsontext.Value) bool { return store.Key(memaws.Item(item).Text("pk")).Kind() == kind }) {
 				t.Errorf("%s has no %s item", present, kind)
 			}
 		}
@@ -98,7 +99,8 @@ func TestItemsAreRewrittenAsTheyWere(t *testing.T) {
 		}
 		for i, item := range p.cloud.Dump(table) {
 			got := jsontext.Value(item)
-			if must(t, got.Canonicalize()); !slices.Equal(got, s.Items[i]) {
+			must(t, got.Canonicalize())
+			if !slices.Equal(got, s.Items[i]) {
 				t.Errorf("stored:    %s\nrewritten: %s", s.Items[i], got)
 			}
 		}
@@ -115,7 +117,8 @@ func (p *shop) want(route, body, path, want string) {
 func TestEverySnapshotIsContinued(t *testing.T) {
 	t.Parallel()
 	files, err := filepath.Glob("testdata/format-*.json")
-	if must(t, err); !slices.Contains(files, filepath.FromSlash(present)) {
+	must(t, err)
+	if !slices.Contains(files, filepath.FromSlash(present)) {
 		t.Fatalf("%s is missing", present)
 	}
 	for _, file := range files {

@@ -105,7 +105,7 @@ func TestWriteSnapshot(t *testing.T) {
 		must(t, err)
 
 		for name := range s.Secrets {
-			s.Secrets[name] = p.aws("secretsmanager.GetSecretValue", `{"SecretId":%q}`, secretARN+name).Get("SecretString").Str
+			s.Secrets[name] = p.cloud.MustDo(p, "secretsmanager.GetSecretValue", `{"SecretId":%q}`, secretARN+name).Get("SecretString").Str
 		}
 		for _, item := range p.cloud.Dump(table) {
 			s.Items = append(s.Items, jsontext.Value(item))

@@ -2,7 +2,6 @@ package year_test
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -63,12 +62,12 @@ func open(t *testing.T, provider string) *shop {
 	s := &shop{T: t, endpoint: providers.Endpoint{Provider: provider, Account: "shop"}, cloud: &memaws.Server{}, heard: map[string][]gjson.Result{}}
 	table, err := createTable()
 	s.must(err)
-	s.aws("DynamoDB_20120810.CreateTable", "%s", table)
+	s.cloud.MustDo(s, "DynamoDB_20120810.CreateTable", "%s", table)
 	for name, value := range map[string]string{"endpoints": "{}", "destinations": "{}", "connections": "{}", "key": adminKey, "seed": "made up"} {
-		s.aws("secretsmanager.CreateSecret", `{"Name":%q,"SecretString":%q}`, name, value)
+		s.cloud.MustDo(s, "secretsmanager.CreateSecret", `{"Name":%q,"SecretString":%q}`, name, value)
 	}
 	for _, name := range []string{"events", "deliveries", "pulls"} {
-		s.aws("AmazonSQS.CreateQueue", `{"QueueName":%q}`, name)
+		s.cloud.MustDo(s, "AmazonSQS.CreateQueue", `{"QueueName":%q}`, name)
 	}
 	s.stack = app.Open(app.Config{
 		Name: "year", Mode: event.Live, Table: "table", EventQueue: "events", DeliveryQueue: "deliveries", PullQueue: "pulls",
@@ -102,15 +101,6 @@ func (s *shop) encode(body object) string {
 	text, err := json.Marshal(body, json.Deterministic(true))
 	s.must(err)
 	return string(text)
-}
-
-func (s *shop) aws(target, format string, args ...any) gjson.Result {
-	s.Helper()
-	status, answer := s.cloud.Do(s.Context(), target, fmt.Appendf(nil, format, args...))
-	if status != http.StatusOK {
-		s.Fatalf("%s: %s", target, answer)
-	}
-	return gjson.ParseBytes(answer)
 }
 
 // call requires a 200 from a route such as "GET /v1/status".
@@ -165,7 +155,7 @@ func (s *shop) work() {
 func (s *shop) drain(queue string, handle func(context.Context, events.SQSEvent) (events.SQSEventResponse, error)) {
 	s.Helper()
 	for {
-		message := s.aws("AmazonSQS.ReceiveMessage", `{"QueueUrl":%q}`, queue).Get("Messages.0")
+		message := s.cloud.MustDo(s, "AmazonSQS.ReceiveMessage", `{"QueueUrl":%q}`, queue).Get("Messages.0")
 		if !message.Exists() {
 			return
 		}
@@ -175,7 +165,7 @@ func (s *shop) drain(queue string, handle func(context.Context, events.SQSEvent)
 		if len(out.BatchItemFailures) > 0 {
 			s.Fatalf("work on %s failed", key)
 		}
-		s.aws("AmazonSQS.DeleteMessageBatch", `{"QueueUrl":%q,"Entries":[{"Id":"0","ReceiptHandle":%s}]}`, queue, message.Get("ReceiptHandle").Raw)
+		s.cloud.MustDo(s, "AmazonSQS.DeleteMessageBatch", `{"QueueUrl":%q,"Entries":[{"Id":"0","ReceiptHandle":%s}]}`, queue, message.Get("ReceiptHandle").Raw)
 	}
 }
 
