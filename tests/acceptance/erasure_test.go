@@ -24,7 +24,8 @@ const buyer = "Buyer.One@example.com"
 func productSale(s *scenario.Shop, named string, more ...wire.Promise) scenario.Sale {
 	s.Helper()
 	sale := viaLink(s.NewSale(scenario.Yolfi()), scenario.ID("link_"), named)
-	if sale.Email, sale.Customer = buyer, named; named == "" {
+	sale.Email, sale.Customer = buyer, named
+	if named == "" {
 		sale.Customer = strings.ToLower(buyer)
 	}
 	putProduct(s, sale, more...)

@@ -25,7 +25,8 @@ func walk(s *scenario.Shop, path, query, field string) (values []string) {
 			s.Fatalf("after %v, the page is %s", values, page.Body)
 		}
 		values = append(values, each(items.Array(), func(item gjson.Result) string { return item.Get(field).String() })...)
-		if cursor = "&cursor=" + url.QueryEscape(page.text("next")); page.text("next") == "" {
+		cursor = "&cursor=" + url.QueryEscape(page.text("next"))
+		if page.text("next") == "" {
 			return values
 		}
 	}
@@ -41,11 +42,13 @@ func TestEveryListPagesBothWaysWithoutGapsOrRepeats(t *testing.T) {
 	unreachable.Down()
 	for i := range 5 {
 		sale := s.NewSale(scenario.Yolfi())
-		if sale.Customer, sale.At = "c", time.Now().Add(time.Duration(i-9)*time.Second); i == 3 {
+		sale.Customer, sale.At = "c", time.Now().Add(time.Duration(i-9)*time.Second)
+		if i == 3 {
 			sale.Customer = "other"
 		}
 		s.Register(sale, unreachable.Grant())
-		if sale.Amount = "50.00"; i == 2 {
+		sale.Amount = "50.00"
+		if i == 2 {
 			third = s.Order(sale).CreatedAt
 		}
 		add("/v1/orders", sale.ID)

@@ -243,7 +243,8 @@ func holding(s *scenario.Shop, text string) (kinds []store.Kind) {
 				if !ok {
 					continue
 				}
-				if all = append(all, value.Value...); name == "pk" {
+				all = append(all, value.Value...)
+				if name == "pk" {
 					key = store.Key(value.Value)
 				}
 				for _, encoded := range gjson.GetMany(value.Value, "bytes", "body.bytes") {

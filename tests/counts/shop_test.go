@@ -147,7 +147,8 @@ func (s *shop) stock(n int, over time.Duration, labelled bool) {
 		if !labelled {
 			item.Label = ""
 		}
-		if changes.Puts = append(changes.Puts, item); len(changes.Puts) == 100 || i == n-1 {
+		changes.Puts = append(changes.Puts, item)
+		if len(changes.Puts) == 100 || i == n-1 {
 			check(s.t, s.Table.Commit(s.t.Context(), changes, "stock"))
 			changes.Puts = nil
 		}

@@ -191,7 +191,8 @@ func (w *world) sending(c *call) {
 		used[c.function] = map[template.Permission]bool{}
 	}
 	for _, p := range c.needs {
-		if used[c.function][p] = true; !slices.Contains(deployed().Functions[c.function].Permissions, p) {
+		used[c.function][p] = true
+		if !slices.Contains(deployed().Functions[c.function].Permissions, p) {
 			w.violate(unexpected, c.name, "the role of %s does not allow %s on %s", c.function, p.Action, p.Resource)
 		}
 	}

@@ -27,7 +27,8 @@ func (s *script) fault(c *call) (fault, time.Duration) {
 	if c.op == query && !c.holdsWork(c.keys[0]) { // A sweep makes dozens of these, all alike.
 		return "", 0
 	}
-	if s.possible = append(s.possible, c.possible()); len(s.possible)-1 == s.target {
+	s.possible = append(s.possible, c.possible())
+	if len(s.possible)-1 == s.target {
 		return s.inject, pastLease
 	}
 	return "", 0
@@ -54,7 +55,8 @@ func (s *script) pick(w *world, ready []*step) int {
 		return max(next[0], next[1], 0)
 	}
 	if s.chosen == len(s.choices) {
-		if s.choices = append(s.choices, 0); s.alternate {
+		s.choices = append(s.choices, 0)
+		if s.alternate {
 			s.choices[s.chosen] = s.chosen % 2
 		}
 	}

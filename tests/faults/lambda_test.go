@@ -161,7 +161,8 @@ func (a *actor) api(route, body string, allowed ...int) answer {
 func (a *actor) list(route string) (items []gjson.Result) {
 	for cursor := ""; ; {
 		page := a.api(route+cursor, "")
-		if items = append(items, page.Get("items").Array()...); page.Get("next").Str == "" {
+		items = append(items, page.Get("items").Array()...)
+		if page.Get("next").Str == "" {
 			return items
 		}
 		cursor = "&cursor=" + page.Get("next").Str

@@ -43,7 +43,8 @@ func mix(w *world, d dice) {
 			tell = (*teller).strayLink
 		}
 		t := newTeller()
-		if t.entitlement = oneOf(d, "course", "club"); d.oneIn(2) {
+		t.entitlement = oneOf(d, "course", "club")
+		if d.oneIn(2) {
 			t.customer = fmt.Sprint("regular-", d.IntN(4))
 		}
 		tell(t)
@@ -272,7 +273,8 @@ func (t *teller) throng() {
 // decision is a payment that races a person's word on its order, or the order's moving in.
 func (t *teller) decision() {
 	p, s := t.newPayment()
-	if t.movedIn = t.oneIn(4); t.movedIn {
+	t.movedIn = t.oneIn(4)
+	if t.movedIn {
 		t.some("merchant", t.register())
 	} else {
 		t.record([]string{t.route(&s)}, waits(t.delay()), oneOf[deed](t.dice, t.fulfillByHand, t.cancel, t.revoke))

@@ -112,7 +112,8 @@ func (o *order) paidFor() owed {
 		if !o.accepts(p) || !p.upholds() {
 			continue
 		}
-		if due.status = "revoked"; p.reversed {
+		due.status = "revoked"
+		if p.reversed {
 			continue
 		}
 		due.standing++

@@ -108,7 +108,8 @@ func (t *teller) publish(p *payment, body []byte) (lost bool) {
 		delay = t.begin + t.delay() + t.upTo(oneOf(t.dice, 1, 1, 1, 1, 30*time.Minute))
 	}
 	t.w.listAfter(delay, t.order, p, body)
-	if lost = t.oneIn(a.dropOneIn); lost {
+	lost = t.oneIn(a.dropOneIn)
+	if lost {
 		t.w.dropped++
 	}
 	return lost

@@ -191,7 +191,8 @@ func (r *request) receiveMessage(in struct {
 			return nil, failure
 		}
 		taken, wait := r.take(q, max(in.MaxNumberOfMessages, 1)), time.Until(end)
-		if r.Messages = len(taken); len(taken) > 0 || wait <= 0 {
+		r.Messages = len(taken)
+		if len(taken) > 0 || wait <= 0 {
 			return fmt.Appendf(nil, `{"Messages":%s}`, array(taken)), nil
 		}
 		if next, ok := q.messages.Min(); ok {

@@ -45,7 +45,8 @@ func (r *request) batchGetItem(in struct{ RequestItems map[string]keysAndAttribu
 		}
 		keys = append(keys, key)
 		row, exists := t.rows[key]
-		if total += row.size; total > maxBatchSize {
+		total += row.size
+		if total > maxBatchSize {
 			unprocessed = append(unprocessed, item)
 			continue
 		}
@@ -160,7 +161,9 @@ func (r *request) scan(in struct {
 		if key <= after {
 			continue
 		}
-		if page, size = append(page, t.rows[key].item), size+t.rows[key].size; size >= maxPageSize || len(page) == in.Limit {
+		page = append(page, t.rows[key].item)
+		size += t.rows[key].size
+		if size >= maxPageSize || len(page) == in.Limit {
 			return fmt.Appendf(nil, `{"Items":%s,"LastEvaluatedKey":{%q:{"S":%s}}}`, array(page), t.keyName, encode(key)), nil
 		}
 	}

@@ -83,7 +83,8 @@ func (t *table) parse(item Item) (row, *exception) {
 	r := row{item: item, entries: make([]entry, len(t.indexes))}
 	for name, value := range gjson.Parse(string(item)).ForEach {
 		text := value.Get("S")
-		if r.size += len(name.Str) + len(text.Str); !text.Exists() {
+		r.size += len(name.Str) + len(text.Str)
+		if !text.Exists() {
 			number := value.Get("N")
 			if !number.Exists() {
 				return r, invalid("memaws stores only strings and numbers, and %s is neither", name.Str)
@@ -108,7 +109,8 @@ func (t *table) parse(item Item) (row, *exception) {
 	}
 	for i := range r.entries {
 		e := &r.entries[i]
-		if e.key = r.key; e.partition == "" || e.sort == "" {
+		e.key = r.key
+		if e.partition == "" || e.sort == "" {
 			*e = entry{}
 		}
 	}

@@ -173,7 +173,8 @@ func (r *request) transactWriteItems(in struct {
 	reasons := make([]reason, len(actions))
 	for i, a := range actions {
 		size, holds = size+a.new.size, holds && a.holds
-		if reasons[i].Code = "None"; !a.holds {
+		reasons[i].Code = "None"
+		if !a.holds {
 			reasons[i] = reason{"ConditionalCheckFailed", a.blocker}
 		}
 	}

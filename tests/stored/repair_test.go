@@ -26,7 +26,8 @@ func (p *shop) repair(restoredTo time.Time, dryRun bool) (mended []string) {
 		for _, key := range page.Get("mended").Array() {
 			mended = append(mended, key.Str)
 		}
-		if cursor = page.Get("next").Str; cursor == "" {
+		cursor = page.Get("next").Str
+		if cursor == "" {
 			return mended
 		}
 		time.Sleep(time.Duration(page.Get("wait_seconds").Int()) * time.Second)

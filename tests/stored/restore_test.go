@@ -117,7 +117,8 @@ func (p *connectedShop) catchUp(since time.Time) {
 	p.Helper()
 	for cursor := ""; ; {
 		step := p.call("POST /v1/endpoints/stripe/catch-ups", fmt.Sprintf(`{"since":%q,"cursor":%q}`, since.Format(time.RFC3339), cursor))
-		if cursor = step.Get("next").Str; cursor == "" {
+		cursor = step.Get("next").Str
+		if cursor == "" {
 			return
 		}
 	}

@@ -244,7 +244,8 @@ func (s scene) wire(next http.RoundTripper) http.RoundTripper {
 		if err != nil {
 			return nil, err
 		}
-		if r.Body = io.NopCloser(bytes.NewReader(body)); !bytes.Contains(body, []byte("fulfilled")) {
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if !bytes.Contains(body, []byte("fulfilled")) {
 			return next.RoundTrip(r)
 		}
 		refusal := `{"__type":"ValidationException","message":"refused by the test"}`

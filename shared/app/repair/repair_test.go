@@ -40,7 +40,8 @@ func (s stack) repair(dryRun bool, meanwhile func()) (all repair.Report) {
 		all.Checked += page.Checked
 		all.Mended = append(all.Mended, page.Mended...)
 		all.Left = append(all.Left, page.Left...)
-		if at = page.Next; at.NotBefore != 0 {
+		at = page.Next
+		if at.NotBefore != 0 {
 			meanwhile()
 			time.Sleep(time.Until(at.NotBefore.Std()))
 		}
