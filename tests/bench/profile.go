@@ -16,13 +16,14 @@ func (b *bench) profile() []table {
 	for _, name := range []string{"empty", "calls", "receiver"} {
 		all = append(all, &contender{command: []string{filepath.Join(b.dir, name)}, env: r.env("receiver")})
 	}
+	r.raceCold(all)
 	for _, f := range r.raceWarm(all) {
 		f.Kill()
 	}
-	t := table{{"A function that", "CPU per warm webhook", "Of the receiver's", "Peak memory", "Of that, the program file"}}
+	t := table{{"A function that", "Process start to first 200", "CPU per warm webhook", "Of the receiver's", "Peak memory", "Of that, the program file"}}
 	for i, does := range []string{"takes an event and answers", "also makes the put and the send", "also verifies, reads, stores and logs: the receiver"} {
 		c := all[i]
-		t.add(does, ms(median(c.cpu)), fmt.Sprintf("%d%%", 100*median(c.cpu)/median(all[2].cpu)), mebibytes(c.memory), mebibytes(c.mapped))
+		t.add(does, ms(median(c.cold)), ms(median(c.cpu)), fmt.Sprintf("%d%%", 100*median(c.cpu)/median(all[2].cpu)), mebibytes(c.memory), mebibytes(c.mapped))
 	}
 	return []table{t}
 }
