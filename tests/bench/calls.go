@@ -88,13 +88,18 @@ func (b *bench) calls() []table {
 		sold = append(sold, sale.serial())
 		renewed = append(renewed, renewal.serial())
 	}
-	serial := table{
+	return []table{{
 		{"From queue to grant", "Serial calls, at most"},
 		{"A registered order, at any provider", number(slices.Max(registered))},
 		{"A sale from the catalog, at Stripe or Paddle", number(slices.Max(sold))},
 		{"Its renewal", number(slices.Max(renewed))},
-	}
+	}}
+}
 
+func (b *bench) batches() []table {
+	r := b.newRig(network{delay: callDelay})
+	defer r.close()
+	receiver, consumer := r.warmed()
 	took, calls := map[int][]time.Duration{}, map[int]int{}
 	for range b.samples(21) {
 		for _, size := range []int{1, 10} {
@@ -106,5 +111,5 @@ func (b *bench) calls() []table {
 	for _, size := range []int{1, 10} {
 		batches.add(number(size), ms(median(took[size])), times(median(took[size]), median(took[1])), number(calls[size]))
 	}
-	return []table{serial, batches}
+	return []table{batches}
 }

@@ -154,7 +154,7 @@ func (b *bench) credits() []table {
 		}
 		t.add(append(row, ms(veteran.cpuOf(call)), alike(serial), alike(reads), alike(writes), alike(costs))...)
 	}
-	return []table{t, veteran.itemSizes()}
+	return []table{t}
 }
 
 // alike shows one figure if all are the same, and otherwise each.
@@ -165,13 +165,16 @@ func alike(figures []string) string {
 	return strings.Join(figures, " / ")
 }
 
-// itemSizes shows how far a debit's items are from a second write unit.
-func (u user) itemSizes() table {
+// sizes shows how far a debit's items are from a second write unit.
+func (b *bench) sizes() []table {
+	r := b.newRig(network{})
+	defer r.close()
+	u := r.newUser()
 	key := fresh("job")
 	sizes := u.measure(func() { u.api.serve(u.debit(key), http.StatusOK) }).sizes
-	return table{
+	return []table{{
 		{"Item", "Bytes, of 1,024 in a write unit"},
 		{"The customer", number(sizes[string(ledger.CustomerKey(u.id))])},
 		{"A debit", number(sizes[string(ledger.DebitKey(u.id, key))])},
-	}
+	}}
 }

@@ -43,8 +43,7 @@ var documented = []section{
 	{"calls", (*bench).calls},
 	{"cost", (*bench).cost},
 	{"idle", (*bench).idle},
-	{"contention", (*bench).contention},
-	{"partitions", (*bench).partitions},
+	{"limits", (*bench).limits},
 	{"growth", (*bench).growth},
 	{"credits", (*bench).credits},
 	{"debits", (*bench).debits},
@@ -53,6 +52,10 @@ var documented = []section{
 
 // sections are those, and the ones that are only printed.
 var sections = slices.Concat(documented, []section{
+	{"batches", (*bench).batches},
+	{"contention", (*bench).contention},
+	{"partitions", (*bench).partitions},
+	{"sizes", (*bench).sizes},
 	{"starts", (*bench).starts},
 	{"bodies", (*bench).bodies},
 	{"routes", (*bench).routes},

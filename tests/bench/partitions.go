@@ -81,20 +81,20 @@ func (b *bench) partitions() []table {
 		"Sales a second at the limit",
 	}}
 	t.add("DynamoDB's limit, in units a second", number(partitionReads), number(partitionWrites), number(partitionWrites), number(partitionWrites), number(partitionWrites), "")
-	add := func(name string, u usage) usage {
+	add := func(name string, u usage) {
 		t.add(name, number(busiest(u.readsOf, "")), number(busiest(u.writesTo, "")), number(busiest(u.writesTo, "due")),
 			number(busiest(u.writesTo, "list")), number(busiest(u.writesTo, "owner")), number(u.headroom()))
-		return u
 	}
-	plain := add("One webhook, three grants", b.second("yolfi", threeGrants, false))
+	add("One webhook, three grants", b.second("yolfi", threeGrants, false))
 	add("The same and a delivery, all to one destination", b.second("yolfi", delivered, false))
 	add("Stripe's whole purchase, and a delivery", b.second("stripe", delivered, true))
 	add("BTCPay's whole purchase, and a delivery", b.second("btcpay", delivered, true))
-	return []table{t, b.quotas(plain)}
+	return []table{t}
 }
 
-// quotas orders the limits by the rate of plain sales at which each binds.
-func (b *bench) quotas(u usage) table {
+// limits orders the limits on throughput by the rate of plain sales at which each binds.
+func (b *bench) limits() []table {
+	u := b.second("yolfi", threeGrants, false)
 	r := b.newRig(network{delay: callDelay})
 	defer r.close()
 	receiver, consumer := r.warmed()
@@ -133,5 +133,5 @@ func (b *bench) quotas(u usage) table {
 	for _, l := range limits {
 		t.add(l.name, l.owner, number(l.sales))
 	}
-	return t
+	return []table{t}
 }
