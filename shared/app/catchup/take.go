@@ -3,7 +3,6 @@ package catchup
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -136,7 +135,7 @@ func (a *Account) takeRelated(ctx context.Context, draft *engine.Draft, related 
 		// A draft that failed may be saved in part. Work on a key that it did not save finds nothing to do.
 		a.doReadyWork(ctx, ready, deliveries)
 		if err != nil {
-			if _, contended := errors.AsType[*dynamo.StaleError](err); !contended {
+			if !dynamo.IsStale(err) {
 				a.stack.Log.WarnContext(ctx, "pulled events are taken one at a time", telemetry.Err(err))
 			}
 			return a.takeSingly(ctx, related, deliveries)

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/paidonce/paidonce/shared/aws/dynamo"
+	"github.com/paidonce/paidonce/shared/aws/queue"
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/store"
@@ -115,14 +116,9 @@ func (e *Engine) countWork(ctx context.Context, b *Backlog) error {
 	return err
 }
 
-// IsForDispatcher reports whether a key is that of a delivery, or of a request that becomes some.
-func IsForDispatcher(key store.Key) bool {
-	return key.Kind() == ledger.KindDelivery || key.Kind() == ledger.KindReminder
-}
-
 func (b *Backlog) addWork(entry dynamo.Entry) {
 	switch kind := entry.Key.Kind(); {
-	case IsForDispatcher(entry.Key):
+	case queue.IsDelivery(entry.Key):
 		b.Deliveries.add(entry.Since)
 	case kind == ledger.KindEvent:
 		b.Events.add(entry.Since)

@@ -50,7 +50,7 @@ func TestADraftSavesNothingIfAnythingItReadHasChanged(t *testing.T) {
 			add(t, d, rule, increment("b"))
 			must(t, e.Run(t.Context(), increment("a")))
 			for range 2 {
-				if _, stale := errors.AsType[*dynamo.StaleError](d.Save(t.Context())); !stale {
+				if !dynamo.IsStale(d.Save(t.Context())) {
 					t.Fatal("the draft was saved")
 				}
 			}

@@ -181,7 +181,7 @@ func (e *Engine) Insert(ctx context.Context, key store.Key, record *ledger.Event
 	}
 	for attempt := 1; ; attempt++ {
 		old, err := e.Table.Insert(ctx, item, newVersion())
-		if _, stale := errors.AsType[*dynamo.StaleError](err); stale && attempt < maxAttempts {
+		if dynamo.IsStale(err) && attempt < maxAttempts {
 			pause(ctx, attempt)
 			continue
 		}

@@ -102,7 +102,7 @@ func (w Walk) checkCustomer(ctx context.Context, key store.Key, doubtedVersion s
 	if !w.DryRun {
 		err = w.Engine.CommitPreview(ctx, changes)
 	}
-	if isStale(err) {
+	if dynamo.IsStale(err) {
 		return differs, nil
 	}
 	return finding{mended: true}, err

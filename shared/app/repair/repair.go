@@ -128,7 +128,7 @@ func (w Walk) mend(ctx context.Context, stage ledger.RepairStage, key store.Key,
 		if _, refused := errors.AsType[*refusal.Error](err); refused {
 			break
 		}
-		if isStale(err) {
+		if dynamo.IsStale(err) {
 			continue
 		}
 		if err != nil {
@@ -161,9 +161,4 @@ func (w Walk) mendOnce(ctx context.Context, stage ledger.RepairStage, key store.
 		return true, nil
 	}
 	return true, w.Engine.CommitPreview(ctx, changes)
-}
-
-func isStale(err error) bool {
-	_, stale := errors.AsType[*dynamo.StaleError](err)
-	return stale
 }

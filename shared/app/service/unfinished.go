@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/paidonce/paidonce/shared/app/engine"
 	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/aws/dynamo"
+	"github.com/paidonce/paidonce/shared/aws/queue"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/store"
 )
@@ -45,7 +45,7 @@ func (s *Service) PendingDeliveries(ctx context.Context, w wire.Window) (wire.Pa
 	if err := s.requireSupport(); err != nil {
 		return wire.Page[wire.Delivery]{}, err
 	}
-	return list(ctx, s, w, s.unfinished(engine.IsForDispatcher), showPendingDelivery)
+	return list(ctx, s, w, s.unfinished(queue.IsDelivery), showPendingDelivery)
 }
 
 func showPendingDelivery(tx *store.Tx, key store.Key) (wire.Delivery, bool) {

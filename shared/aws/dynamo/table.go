@@ -33,6 +33,12 @@ type StaleError struct {
 
 func (e *StaleError) Error() string { return "contended write on " + string(e.Key) }
 
+// IsStale reports whether an error is a StaleError.
+func IsStale(err error) bool {
+	_, stale := errors.AsType[*StaleError](err)
+	return stale
+}
+
 const (
 	batchSize   = 100
 	batchRounds = 8
@@ -131,7 +137,7 @@ func (t *Table) Commit(ctx context.Context, changes store.Changeset, version str
 // item that has it, which may be from this call's own first send; otherwise an absent one.
 func (t *Table) Insert(ctx context.Context, item store.Item, version string) (store.Item, error) {
 	old, err := t.put(ctx, item, version, types.ReturnValuesOnConditionCheckFailureAllOld)
-	if _, stale := errors.AsType[*StaleError](err); !stale {
+	if !IsStale(err) {
 		return store.Item{}, err
 	}
 	if len(old) > 0 {

@@ -55,17 +55,17 @@ func endpointName(path string) string {
 }
 
 func (r *Receiver) receive(ctx context.Context, name string, req events.APIGatewayV2HTTPRequest) (response events.APIGatewayV2HTTPResponse, err error) {
-	body, refusal := readBody(req)
-	if refusal.StatusCode != 0 {
-		return refusal, nil
+	body, rejection := readBody(req)
+	if rejection.StatusCode != 0 {
+		return rejection, nil
 	}
 	if err := r.checkTable(ctx); err != nil {
 		return response, err
 	}
 	header := func(name string) string { return findHeader(req.Headers, name) }
-	endpoint, refusal, err := r.authenticate(ctx, name, header, body)
-	if err != nil || refusal.StatusCode != 0 {
-		return refusal, err
+	endpoint, rejection, err := r.authenticate(ctx, name, header, body)
+	if err != nil || rejection.StatusCode != 0 {
+		return rejection, err
 	}
 	arrival := r.stack.Arrival(name, endpoint, header, body)
 	if errors.Is(arrival.Unreadable, providers.ErrEventIDMismatch) {
@@ -113,7 +113,7 @@ func (r *Receiver) checkTable(ctx context.Context) error {
 }
 
 // readBody returns the bytes that were signed, or the answer that refuses them.
-func readBody(req events.APIGatewayV2HTTPRequest) (body []byte, refusal events.APIGatewayV2HTTPResponse) {
+func readBody(req events.APIGatewayV2HTTPRequest) (body []byte, rejection events.APIGatewayV2HTTPResponse) {
 	size := len(req.Body)
 	if req.IsBase64Encoded {
 		size = base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(req.Body, "=")))
@@ -122,13 +122,13 @@ func readBody(req events.APIGatewayV2HTTPRequest) (body []byte, refusal events.A
 		return nil, problem(http.StatusRequestEntityTooLarge, "the body is over 1 MiB")
 	}
 	if !req.IsBase64Encoded {
-		return []byte(req.Body), refusal
+		return []byte(req.Body), rejection
 	}
 	body, err := base64.StdEncoding.DecodeString(req.Body)
 	if err != nil {
 		return nil, problem(http.StatusBadRequest, "the body is marked as base64 and is not")
 	}
-	return body, refusal
+	return body, rejection
 }
 
 // findHeader finds a header in any letter case. Values are never split: a repeated header stays joined.
