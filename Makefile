@@ -44,13 +44,9 @@ soak: ## Run the fault simulation for a million deliveries, from a fresh seed or
 
 # The folders whose packages are mutated. The tests of all of them judge each mutant.
 MUTATE_PACKAGES := shared/domain/store shared/domain/refusal shared/domain/credit shared/domain/coverage shared/domain/ledger shared/domain/personal shared/app/engine shared/app/erasure shared/handlers/dispatcher
-# These tests are left out: the first two are random, and the others take too long for each mutant.
-MUTATE_SKIP := TestNoRunOfMistakesAndCorrectionsLosesAPaymentOrGivesTooMuch|TestRepeatsAndDelaysDoNotChangeTheEnd|TestEveryOrderOfArrivalEndsInTheSameState|TestAPlanThatIsRecordedLateReachesEveryPayment|TestChangesOfPlanHaveNoLimit|TestYearsOfRenewalsKeepTheOrderBounded
-GREMLINS := github.com/go-gremlins/gremlins/cmd/gremlins@v0.6.0
 
 mutate: ## Check that the unit tests kill 95% of mutants; ONLY="files or folders" runs some, WORKERS=n at once
-	@nice go run ./tests/mutate -gremlins 'go run $(GREMLINS)' -threshold 95 -skip '$(MUTATE_SKIP)' \
-		-only '$(ONLY)' $(if $(WORKERS),-workers $(WORKERS)) $(MUTATE_PACKAGES)
+	@nice go run ./tests/mutate -threshold 95 -only '$(ONLY)' $(if $(WORKERS),-workers $(WORKERS)) $(MUTATE_PACKAGES)
 
 bench: ## Measure speed and cost
 	go run ./tests/bench

@@ -1,8 +1,7 @@
 // Command mutate measures how many small faults the unit tests notice. Run it with `make mutate`.
 //
-// Gremlins chooses the mutants, and this program runs them. Gremlins' own runner
-// builds the tests again for each mutant, counts a build failure as a kill, and
-// never tries the condition of a case, which Go's coverage profile leaves out.
+// A mutant is the code with one operator changed. All mutants are compiled into one test program for each package,
+// as calls of the package toggle. Each test runs once to show which mutants it reaches, and each mutant then meets only those tests.
 package main
 
 import (
@@ -14,16 +13,13 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 var (
-	gremlins  = flag.String("gremlins", "gremlins", "the command that runs gremlins")
 	only      = flag.String("only", "", "the files or folders to mutate, separated by spaces; the default is every package")
-	skip      = flag.String("skip", "", "a pattern of tests that are too slow or too random to run for each mutant")
 	threshold = flag.Float64("threshold", 95, "the percentage of mutants that must die")
 	workers   = flag.Int("workers", runtime.NumCPU(), "how many mutants run at once")
 )
@@ -53,27 +49,26 @@ func run(ctx context.Context, folders []string) error {
 		return err
 	}
 	targets := strings.Fields(cmp.Or(*only, strings.Join(folders, " ")))
-	mutants, err := findMutants(ctx, scratch, targets)
+	mutants, err := findMutants(ctx, targets)
 	if err != nil {
 		return err
 	}
 	if len(mutants) == 0 {
 		return errors.New("there is nothing to mutate")
 	}
-	fmt.Printf("Building the tests with %d mutants.\n", len(mutants))
+	fmt.Printf("Building the tests with %d mutants, and running each once.\n", len(mutants))
 	r, err := newRunner(ctx, scratch, folders, mutants)
 	if err != nil {
 		return err
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(*workers)
-	for i, m := range mutants {
-		if i > 0 && i%100 == 0 {
-			fmt.Printf("%d of %d\n", i, len(mutants))
+	slices.SortFunc(mutants, inSourceOrder)
+	err = inParallel(ctx, mutants, func(ctx context.Context, m *mutant) error {
+		if m.id%500 == 0 {
+			fmt.Printf("%d of %d, after %s\n", m.id, len(mutants), time.Since(started).Round(time.Second))
 		}
-		group.Go(func() error { return r.judge(ctx, m) })
-	}
-	if err := group.Wait(); err != nil {
+		return r.judge(ctx, m)
+	})
+	if err != nil {
 		return err
 	}
 	fmt.Printf("The run took %s.\n\n", time.Since(started).Round(time.Second))

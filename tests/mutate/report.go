@@ -87,7 +87,7 @@ func report(w io.Writer, mutants []*mutant, equivalents []string, threshold floa
 		switch {
 		case listed && m.outcome == killed:
 			problems = append(problems, fmt.Errorf("%s: a test kills a mutant that equivalent.txt lists: %s", m.position(), m.key()))
-		case !listed && (m.outcome == survived || m.outcome == timedOut):
+		case !listed && m.outcome != killed && m.outcome != invalid:
 			fmt.Fprintf(w, "%s: %s: %s\n", m.position(), m.outcome, m.key())
 		}
 	}

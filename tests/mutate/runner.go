@@ -1,7 +1,7 @@
 package main
 
 import (
-	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -11,16 +11,25 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/paidonce/paidonce/tests/mutate/toggle"
 )
 
-// patience is how long by the clock one run of a package's tests may take.
-const patience = time.Minute
-
-// suite is one package's tests.
+// suite is one package's tests, the cheapest first.
 type suite struct {
 	folder, program string
-	// budget is the processor time after which a run is taken to be looping. A busy machine does not use it up.
-	budget time.Duration
+	tests           []*test
+}
+
+// test is a top-level test, and what a run of it with no mutant showed.
+type test struct {
+	name string
+	// cost is the processor time that it used.
+	cost time.Duration
+	// reaches has the ids of the mutants that would have given another value in it.
+	reaches map[int]bool
 }
 
 // runner judges mutants.
@@ -29,35 +38,71 @@ type runner struct {
 	suites  []suite
 }
 
-// newRunner builds the tests of every package under some folders, and checks that they pass with no mutant active.
+// newRunner builds the tests of some folders with all mutants in them, and runs each test once with none active.
 func newRunner(ctx context.Context, scratch string, folders []string, mutants []*mutant) (*runner, error) {
-	args := []string{"list", "-f", "{{if or .TestGoFiles .XTestGoFiles}}.{{slice .ImportPath (len .Module.Path)}}{{end}}"}
-	for _, folder := range folders {
-		args = append(args, "./"+filepath.Clean(folder)+"/...")
-	}
-	list := exec.CommandContext(ctx, "go", args...)
-	list.Stderr = os.Stderr
-	tested, err := list.Output()
-	if err != nil {
-		return nil, fmt.Errorf("list the packages: %w", err)
-	}
 	r := &runner{scratch: scratch}
-	for folder := range strings.FieldsSeq(string(tested)) {
-		s := suite{folder: filepath.Clean(folder), budget: patience}
-		if s.program, err = buildCombined(ctx, scratch, s.folder, mutants); err != nil {
-			return nil, err
+	files := combine(mutants)
+	for _, folder := range folders {
+		if tests, _ := filepath.Glob(filepath.Join(folder, "*_test.go")); len(tests) == 0 {
+			continue
 		}
-		result, used, err := s.run(ctx, 0, false)
+		program, err := build(ctx, scratch, folder, files)
 		if err != nil {
 			return nil, err
 		}
-		if result != survived {
-			return nil, fmt.Errorf("the tests of %s do not pass without a mutant", s.folder)
+		names, err := exec.CommandContext(ctx, program, "-test.list=^(Test|Fuzz|Example)").Output()
+		if err != nil {
+			return nil, fmt.Errorf("list the tests of %s: %w", folder, err)
 		}
-		s.budget = (5*used + 2*time.Second).Round(time.Second)
+		s := suite{folder: filepath.Clean(folder), program: program}
+		for name := range strings.FieldsSeq(string(names)) {
+			s.tests = append(s.tests, &test{name: name, reaches: map[int]bool{}})
+		}
+		if err := inParallel(ctx, s.tests, s.measure); err != nil {
+			return nil, err
+		}
+		slices.SortStableFunc(s.tests, func(a, b *test) int { return cmp.Compare(a.cost, b.cost) })
 		r.suites = append(r.suites, s)
 	}
 	return r, nil
+}
+
+// inParallel does some work for each item, as many at once as there are workers.
+func inParallel[T any](ctx context.Context, items []T, work func(context.Context, T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(*workers)
+	for _, item := range items {
+		group.Go(func() error { return work(ctx, item) })
+	}
+	return group.Wait()
+}
+
+// measure checks that a test passes by itself, and learns what it costs and reaches.
+func (s suite) measure(ctx context.Context, t *test) error {
+	listPath := s.program + "." + t.name
+	if err := os.WriteFile(listPath, nil, 0o600); err != nil {
+		return err
+	}
+	result, used, err := s.run(ctx, []*test{t}, patience, toggle.ListVariable+"="+listPath)
+	if err != nil {
+		return err
+	}
+	if result != survived {
+		return fmt.Errorf("%s in %s does not pass without a mutant", t.name, s.folder)
+	}
+	t.cost = used
+	list, err := os.ReadFile(listPath)
+	if err != nil {
+		return err
+	}
+	for field := range strings.FieldsSeq(string(list)) {
+		id, err := strconv.Atoi(field)
+		if err != nil {
+			return err
+		}
+		t.reaches[id] = true
+	}
+	return nil
 }
 
 // judge sets a mutant's outcome. Its own package's tests go first, as they are the likeliest to kill it.
@@ -69,62 +114,51 @@ func (r *runner) judge(ctx context.Context, m *mutant) error {
 	if own := slices.IndexFunc(suites, func(s suite) bool { return s.folder == m.folder() }); own >= 0 {
 		suites[0], suites[own] = suites[own], suites[0]
 	}
+	m.outcome = unreached
 	for _, s := range suites {
-		var err error
-		if m.function == nil { // A constant cannot be switched at run time, so it gets a build of its own.
-			s.program, err = build(ctx, r.scratch, s.folder, overlay{m.file.path: m.splice(0, len(m.file.text), " "+m.to+" ")})
-			if err != nil && strings.Contains(err.Error(), ".go:") {
-				m.outcome = invalid
-				return nil
-			}
-			if err != nil {
-				return err
-			}
+		s, err := r.narrow(ctx, s, m)
+		if err != nil && strings.Contains(err.Error(), ".go:") {
+			m.outcome = invalid
+			return nil
 		}
-		for _, short := range []bool{true, false} {
-			if m.outcome, _, err = s.run(ctx, m.id, short); err != nil || m.outcome != survived {
-				return err
-			}
+		if err != nil {
+			return err
+		}
+		if err := s.try(ctx, m); err != nil || m.outcome == killed {
+			return err
 		}
 	}
 	return nil
 }
 
-// run runs the tests with one mutant active, and also returns the processor time that they used.
-func (s suite) run(ctx context.Context, mutant int, short bool) (outcome, time.Duration, error) {
-	limited, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	cmd := exec.CommandContext(limited, "sh", "-c", `ulimit -t "$0" && exec "$@"`, strconv.Itoa(int(s.budget.Seconds())),
-		s.program, "-test.failfast", "-test.short="+strconv.FormatBool(short), "-test.skip="+*skip)
-	cmd.Dir = s.folder
-	cmd.Env = append(os.Environ(), switchVariable+"="+strconv.Itoa(mutant), "GOMAXPROCS=1", "GOGC=400", "RAPID_SHRINKTIME=0s", "RAPID_NOFAILFILE=true")
-	out, err := cmd.StdoutPipe()
-	if err != nil {
-		return "", 0, err
+// narrow returns the part of a suite that reaches a mutant. One that is not in the combined program gets a quick build, and all tests.
+func (r *runner) narrow(ctx context.Context, s suite, m *mutant) (suite, error) {
+	if m.edits != nil {
+		s.tests = slices.DeleteFunc(slices.Clone(s.tests), func(t *test) bool { return !t.reaches[m.id] })
+		return s, nil
 	}
-	if err := cmd.Start(); err != nil {
-		return "", 0, err
+	var err error
+	files := overlay{m.file.path: m.mutated(0, len(m.file.text))}
+	s.program, err = build(ctx, r.scratch, s.folder, files, "-gcflags=./...=-N -l -dwarf=false")
+	return s, err
+}
+
+// try runs the tests on a mutant until one kills it. The batches grow, since most mutants die early and each start has a cost.
+func (s suite) try(ctx context.Context, m *mutant) error {
+	for rest, size := s.tests, 2; len(rest) > 0 && m.outcome != killed; size *= 2 {
+		batch := rest[:min(size, len(rest))]
+		rest = rest[len(batch):]
+		budget := 2 * time.Second
+		for _, t := range batch {
+			budget += 5 * t.cost
+		}
+		result, _, err := s.run(ctx, batch, budget, toggle.ActiveVariable+"="+strconv.Itoa(m.id))
+		if err != nil {
+			return err
+		}
+		if result == killed || m.outcome != timedOut {
+			m.outcome = result
+		}
 	}
-	// Parallel tests go on after a failure even with -failfast, so the first one ends the program.
-	failed := false
-	for lines := bufio.NewScanner(out); !failed && lines.Scan(); {
-		failed = strings.HasPrefix(lines.Text(), "--- FAIL")
-	}
-	if failed {
-		cancel()
-	}
-	_ = cmd.Wait() // The process's state says how it ended.
-	state := cmd.ProcessState
-	used := state.UserTime() + state.SystemTime()
-	// The kernel counts its limit in ticks, which on a busy machine can run well ahead of the time that it reports.
-	looped := limited.Err() == nil && used > s.budget/2
-	switch {
-	case ctx.Err() != nil:
-		return "", 0, ctx.Err()
-	case state.Success():
-		return survived, used, nil
-	case failed, state.Exited(), looped:
-		return killed, used, nil
-	}
-	return timedOut, used, nil
+	return nil
 }

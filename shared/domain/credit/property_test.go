@@ -12,7 +12,7 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/credit"
 )
 
-// slow leaves a test out of a run with -short, which is the first that each mutant gets.
+// slow leaves a test out of a run with -short, and so out of `make mutate`.
 func slow(t *testing.T) {
 	t.Helper()
 	if testing.Short() {

@@ -30,7 +30,6 @@ func (w *world) sellOn(order string, terms ledger.Terms) {
 
 func TestACustomerHoldsAThousandSubscriptionsOfTenEntitlements(t *testing.T) {
 	t.Parallel()
-	slow(t)
 	w := newWorld(t, "stripe")
 	terms := monthly(numbered(10, "a", longName)...)
 	w.sellOn("first", terms)

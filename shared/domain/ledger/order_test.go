@@ -53,7 +53,6 @@ func TestAnOrderTakesAHundredAttempts(t *testing.T) {
 
 func TestAFullListOfPaymentsKeepsThoseThatStand(t *testing.T) {
 	t.Parallel()
-	slow(t)
 	w := sold(t)
 	w.state(paid("p2", "r"))
 	for i := range 100 {

@@ -221,7 +221,6 @@ func TestAPlanThatIsRecordedLateReachesEveryPayment(t *testing.T) {
 
 func TestOneOfOverAHundredPaymentsAlwaysPaysTheOrder(t *testing.T) {
 	t.Parallel()
-	slow(t)
 	w := registered(t)
 	for i := range 103 {
 		w.state(paid(fmt.Sprint("p", i), "r"))

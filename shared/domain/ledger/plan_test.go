@@ -92,7 +92,6 @@ func TestAllOfAnOrdersPlansTogetherKeepToTheLimitsOfOne(t *testing.T) {
 
 func TestAnOrderTakesFiftyPlanChanges(t *testing.T) {
 	t.Parallel()
-	slow(t)
 	w := subscribed(t, "stripe")
 	for month := 2; month <= 51; month++ {
 		w.do(plan(month, "49", 1))

@@ -159,7 +159,6 @@ func TestAliasesThatMeetLateAreOnePayment(t *testing.T) {
 
 func TestAFloodOfPaymentsForOneOrderStaysBoundedAndExact(t *testing.T) {
 	t.Parallel()
-	slow(t)
 	w := sold(t)
 	for i := 2; i <= 130; i++ {
 		w.state(paid(fmt.Sprint("p", i), "r"))

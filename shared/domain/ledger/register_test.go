@@ -116,7 +116,6 @@ func TestALinkServesAProductOrOrdersNeverBoth(t *testing.T) {
 
 func TestAProductWakesAnyNumberOfWaitingPayments(t *testing.T) {
 	t.Parallel()
-	slow(t)
 	w := newWorld(t, "stripe")
 	for i := range 130 {
 		w.state(linked(fmt.Sprint("p", i), "user-9", ""))

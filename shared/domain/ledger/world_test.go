@@ -30,7 +30,7 @@ type tester interface {
 	Fatalf(format string, args ...any)
 }
 
-// slow leaves a test out of a run with -short, which is the first that each mutant gets.
+// slow leaves a test out of a run with -short, and so out of `make mutate`.
 func slow(t *testing.T) {
 	t.Helper()
 	if testing.Short() {
