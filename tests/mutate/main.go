@@ -63,10 +63,11 @@ func run(ctx context.Context, folders []string) error {
 	}
 	slices.SortFunc(mutants, inSourceOrder)
 	err = inParallel(ctx, mutants, func(ctx context.Context, m *mutant) error {
-		if m.id%500 == 0 {
-			fmt.Printf("%d of %d, after %s\n", m.id, len(mutants), time.Since(started).Round(time.Second))
+		if err := r.judge(ctx, m); err != nil {
+			return err
 		}
-		return r.judge(ctx, m)
+		reportIfAlive(os.Stdout, m, equivalents)
+		return nil
 	})
 	if err != nil {
 		return err

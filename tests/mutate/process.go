@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"io"
 	"os"
 	"os/exec"
 	"strconv"
@@ -27,7 +28,7 @@ func (s suite) run(ctx context.Context, tests []*test, budget time.Duration, var
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	cmd := exec.CommandContext(limited, "sh", "-c", `ulimit -t "$0" && exec "$@"`, strconv.Itoa(int(budget.Seconds())),
-		s.program, "-test.short", "-test.failfast", "-test.run=^("+strings.Join(names, "|")+")$")
+		s.program, "-test.short", "-test.failfast", "-test.v=test2json", "-test.run=^("+strings.Join(names, "|")+")$")
 	cmd.Dir = s.folder
 	cmd.Env = append(append(os.Environ(), steady...), variable)
 	out, err := cmd.StdoutPipe()
@@ -38,10 +39,7 @@ func (s suite) run(ctx context.Context, tests []*test, budget time.Duration, var
 		return "", 0, err
 	}
 	// Parallel tests go on after a failure even with -failfast, so the first one ends the program.
-	failed := false
-	for lines := bufio.NewScanner(out); !failed && lines.Scan(); {
-		failed = strings.HasPrefix(lines.Text(), "--- FAIL")
-	}
+	failed := readsFailure(out)
 	if failed {
 		cancel()
 	}
@@ -59,4 +57,20 @@ func (s suite) run(ctx context.Context, tests []*test, budget time.Duration, var
 		return killed, used, nil
 	}
 	return timedOut, used, nil
+}
+
+// failureMark starts the line of a failed test. With -test.v=test2json, a subtest prints that at once, and not when its parent ends.
+const failureMark = "\x16--- FAIL"
+
+// readsFailure reads the tests' output up to the first failure, and reports whether there is one.
+func readsFailure(out io.Reader) bool {
+	for lines := bufio.NewReader(out); ; {
+		line, err := lines.ReadString('\n')
+		if err != nil {
+			return false
+		}
+		if strings.HasPrefix(line, failureMark) {
+			return true
+		}
+	}
 }

@@ -72,7 +72,14 @@ func (t *tally) print(w io.Writer, name string) {
 	fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%.1f%%\n", name, t.killed, t.survived, t.equivalent, t.invalid, t.score())
 }
 
-// report prints the survivors and the tally. It fails under the threshold, and if a test disproves an entry of the list.
+// reportIfAlive names a mutant that counts against the score.
+func reportIfAlive(w io.Writer, m *mutant, equivalents []string) {
+	if m.outcome != killed && m.outcome != invalid && !slices.Contains(equivalents, m.key()) {
+		fmt.Fprintf(w, "%s: %s: %s\n", m.position(), m.outcome, m.key())
+	}
+}
+
+// report prints the tally. It fails under the threshold, and if a test disproves an entry of the list.
 func report(w io.Writer, mutants []*mutant, equivalents []string, threshold float64) error {
 	var problems []error
 	var total tally
@@ -84,11 +91,8 @@ func report(w io.Writer, mutants []*mutant, equivalents []string, threshold floa
 		}
 		byFolder[m.folder()].add(m.outcome, listed)
 		total.add(m.outcome, listed)
-		switch {
-		case listed && m.outcome == killed:
+		if listed && m.outcome == killed {
 			problems = append(problems, fmt.Errorf("%s: a test kills a mutant that equivalent.txt lists: %s", m.position(), m.key()))
-		case !listed && m.outcome != killed && m.outcome != invalid:
-			fmt.Fprintf(w, "%s: %s: %s\n", m.position(), m.outcome, m.key())
 		}
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
