@@ -53,3 +53,13 @@ func TestAPaymentThatWasMarkedRefundedStaysSoWhenItIsReportedAgain(t *testing.T)
 	w.state(edited(paid("p1", "r"), func(p *event.Payment) { p.Received, p.Token = "49", "USDC" }))
 	w.expectHas("0")
 }
+
+func TestOnlyActionsOnOrdersAndMoneyAreShownTheirEffectFirst(t *testing.T) {
+	t.Parallel()
+	actions := []ledger.Action{ledger.Fulfill, ledger.MarkRefunded, ledger.Revoke, ledger.Move, ledger.Reopen, ledger.Dismiss, ledger.Reprocess, ledger.Retry, ledger.MarkDelivered}
+	for i, action := range actions {
+		if want := i < 5; action.ChangesGrants() != want {
+			t.Errorf("whether %s changes grants: want %t", action, want)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package ledger_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -278,4 +279,41 @@ func TestAnOrderIdThatIsUsedAgainGetsOtherKeys(t *testing.T) {
 			seen[text] = true
 		}
 	}
+}
+
+func TestAKeyThatIsRefusedForAFetchShowsForSixRounds(t *testing.T) {
+	t.Parallel()
+	w := connectedShop(t).after(pays(checkout("", "15.00")))
+	refuses := func() bool { return ask(w, w.connection().RefusesFetches) }
+	expectEqual(w, "whether it shows at first", refuses(), false)
+	fetch := w.openFetches()[0]
+	w.run(func(tx *store.Tx) { ledger.RefuseFetch(tx, fetch) })
+	expectEqual(w, "when the fetch is tried again", w.items[fetch].Due, w.now.Add(w.policy.CatchUp))
+	w.now = w.now.Add(6*w.policy.CatchUp) - 1
+	expectEqual(w, "whether it shows in the sixth round", refuses(), true)
+	w.now++
+	expectEqual(w, "whether it shows after that", refuses(), false)
+}
+
+func TestAConnectionWatchesForAHundredLateWebhooks(t *testing.T) {
+	t.Parallel()
+	w := connectedShop(t)
+	var found []store.Key
+	for _, id := range numbered(101, "e", func(id string) string { return id }) {
+		found = append(found, w.pull(id, join(id), ledger.Pull{}))
+	}
+	w.round(found...)
+	expectEqual(w, "the awaited webhooks", len(w.connection().Awaited), 100)
+}
+
+func TestPulledEventsOfOneOrderOrSubscriptionShareAName(t *testing.T) {
+	t.Parallel()
+	w := sold(t)
+	concerns := func(facts event.Event) []string {
+		return ask(w, func(tx *store.Tx) []string {
+			return ledger.Concerns(tx, ledger.Arrival{Source: w.source(), Facts: facts})
+		})
+	}
+	expectEqual(w, "what a subscription's event is about", concerns(event.Event{Subscription: &event.Subscription{ID: "sub"}}), []string{"sub"})
+	expectEqual(w, "whether a refund is about its payment's order", slices.Contains(concerns(event.Event{Payment: new(join("p1"))}), "o"), true)
 }

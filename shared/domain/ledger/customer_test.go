@@ -1,6 +1,7 @@
 package ledger_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/paidonce/paidonce/shared/domain/event"
@@ -121,4 +122,17 @@ func TestAnOrderThatNeverGaveAnEntitlementTakesNoneAway(t *testing.T) {
 	w.state(refund("p2", "re", event.Returned, "49", 1))
 	w.state(paid("p2", "r2"))
 	w.expect("[fulfilled revoked] payments=2 credits=100 licenses=1 access=[course] reviews=[]")
+}
+
+func TestACheckNamesWhatTheCustomerLacksAndTheEntitlementFirst(t *testing.T) {
+	t.Parallel()
+	w := sold(t)
+	for need, want := range map[ledger.Need]ledger.Lack{
+		{}: "", {Entitlement: "course", Credits: 100}: "", {Credits: 101}: ledger.InsufficientCredits,
+		{Entitlement: "other", Credits: 101}: ledger.MissingEntitlement,
+	} {
+		expectEqual(w, fmt.Sprint(need), w.customer().Lacks(need, w.now), want)
+	}
+	w.do(adjust("debt", -150, nil))
+	expectEqual(w, "what a customer in debt lacks of an entitlement", w.customer().Lacks(ledger.Need{Entitlement: "course"}, w.now), "")
 }

@@ -87,3 +87,54 @@ func TestOnlyADeliverysKeyNamesADestination(t *testing.T) {
 	expectEqual(w, "a delivery's destination", ledger.DestinationOf(firstDelivery), "shop")
 	expectEqual(w, "a payment's destination", ledger.DestinationOf(w.paymentKey("p1")), "")
 }
+
+func TestAHeadlineNamesThreeItemsAndNothingThatMayBeAnAddress(t *testing.T) {
+	t.Parallel()
+	for want, products := range map[string][]string{
+		"(2 × a, 5.00 USD) was fulfilled.":                        {"a"},
+		"(2 × a, 2 × b, 2 × c, 1 more, 20.00 USD) was fulfilled.": {"a", "b", "c", "d"},
+		"(2 × b, 1 more, 10.00 USD) was fulfilled.":               {"a@example.com", "b"},
+	} {
+		w := newWorld(t, "stripe")
+		var lines []event.Line
+		for _, name := range products {
+			w.offer(name, once(deliveryTo("shop")))
+			lines = append(lines, item(name, 2, "5.00"))
+		}
+		w.state(cart("c", lines...))
+		headline, err := w.delivery(ledger.DeliveryKey(w.sale().ID, "shop", 1)).Headline("https://stack")
+		expectEqual(w, "the error", err, nil)
+		expectEqual(w, "the headline", headline, ledger.Headline{Sentence: "Order " + w.sale().ID + " " + want, URL: "https://stack/console/orders/" + w.sale().ID})
+	}
+	w := newWorld(t, "stripe").after(does(gift("ann@example.com", deliveryTo("shop"))))
+	headline, _ := w.delivery(ledger.DeliveryKey("ann@example.com", "shop", 1)).Headline("https://stack")
+	expectEqual(w, "the headline of a gift", headline, ledger.Headline{Sentence: "An order was fulfilled.", URL: "https://stack/console/orders"})
+}
+
+func TestADeliverySaysWhichDecisionEndedIt(t *testing.T) {
+	t.Parallel()
+	decision := func(w *world) (action ledger.Action) {
+		if x := ask(w, w.delivery(firstDelivery).Decision); x != nil {
+			action = x.Action
+		}
+		return action
+	}
+	for _, action := range []ledger.Action{ledger.MarkDelivered, ledger.Dismiss} {
+		w := sold(t)
+		begun := w.begin(firstDelivery, manual, ledger.TaskSend)
+		w.reach(firstDelivery)
+		w.begin(firstDelivery, manual, "")
+		expectEqual(w, "the decision while it is uncertain", decision(w), "")
+		w.do(w.decide(ledger.DeliveryUncertain, action, ""))
+		expectEqual(w, "the decision", decision(w), action)
+		if action == ledger.Dismiss {
+			w.end(firstDelivery, begun, manual, ledger.Done)
+			expectEqual(w, "the decision once it has arrived after all", decision(w), "")
+		}
+	}
+	w := sold(t)
+	w.fail(firstDelivery, 5)
+	w.do(w.decide(ledger.ProcessingFailed, ledger.Dismiss, ""))
+	w.dispatch(firstDelivery, manual, ledger.TaskSend, ledger.Done)
+	expectEqual(w, "the decision on one that failed for a while and then went", decision(w), "")
+}

@@ -116,7 +116,7 @@ func (w *world) try(rule store.Rule) error {
 		}
 		var due []store.Key
 		for key, item := range w.items {
-			if item.Due != 0 && item.Due <= w.now && !slices.Contains([]store.Kind{ledger.KindDelivery, ledger.KindConnection, ledger.KindFetch, ledger.KindReview}, key.Kind()) {
+			if item.Due != 0 && item.Due <= w.now && !slices.Contains([]store.Kind{ledger.KindDelivery, ledger.KindConnection, ledger.KindFetch, ledger.KindReview, ledger.KindDigest, ledger.KindReminder, ledger.KindErasure}, key.Kind()) {
 				due, busy = append(due, key), true
 			}
 		}
@@ -390,4 +390,28 @@ func registered(t tester) *world {
 	w := newWorld(t, "stripe")
 	w.do(register("o", terms(false), w.attempt(ledger.ByReference, "r")))
 	return w
+}
+
+// ask commits a rule that cannot fail, and returns its answer.
+func ask[T any](w *world, rule func(*store.Tx) T) (answer T) {
+	w.t.Helper()
+	w.do(func(tx *store.Tx) error { answer = rule(tx); return nil })
+	return answer
+}
+
+// run commits a rule that has no answer.
+func (w *world) run(rule func(*store.Tx)) {
+	w.t.Helper()
+	w.do(func(tx *store.Tx) error { rule(tx); return nil })
+}
+
+// keysOf lists the stored items of a kind.
+func (w *world) keysOf(kind store.Kind) []store.Key {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(w.items)), func(key store.Key) bool { return key.Kind() != kind })
+}
+
+// alter changes a stored record behind the rules' back.
+func alter[T any, P store.RecordPointer[T]](w *world, key store.Key, edit func(P)) {
+	w.t.Helper()
+	expectEqual(w, "the change's error", w.commit(func(tx *store.Tx) error { edit(store.Get[T, P](tx, key)); return nil }), nil)
 }
