@@ -75,3 +75,18 @@ func TestAnErasureIsPendingWorkOnlyWhileTheConsumerCanGoOnWithIt(t *testing.T) {
 		t.Errorf("\n got %+v\nwant %+v", got, want)
 	}
 }
+
+func TestAHeldPaymentInTheListOfFormat1IsUnfulfilled(t *testing.T) {
+	t.Parallel()
+	e := open(t)
+	held := &ledger.Payment{Since: 30, State: ledger.InReview, Facts: event.Payment{Status: event.Paid}, Events: []ledger.PaymentEvent{{Event: "1"}}}
+	item, err := store.Encode("payment#old", held)
+	must(t, err)
+	item.List = ledger.RefundedInFormat1
+	must(t, e.CommitPreview(t.Context(), store.Changeset{Puts: []store.Item{item}}))
+	got, err := e.Backlog(t.Context())
+	must(t, err)
+	if want := (engine.Tally{Count: 1, Oldest: 30}); got.Unfulfilled != want {
+		t.Errorf("got %+v, want %+v", got.Unfulfilled, want)
+	}
+}

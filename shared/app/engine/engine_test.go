@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/paidonce/paidonce/shared/app/engine"
+	"github.com/paidonce/paidonce/shared/aws/dynamo"
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/refusal"
@@ -251,4 +252,17 @@ func TestARefusalOverSeveralItemsIsConfirmedByOneMoreRead(t *testing.T) {
 	if !errors.Is(err, refusal) || reads != 2 {
 		t.Errorf("got %v after %d calls", err, reads)
 	}
+}
+
+func TestAPreviewIsCommittedOnlyIfNothingThatItReadHasChanged(t *testing.T) {
+	t.Parallel()
+	e := open(t)
+	changes, err := e.Preview(t.Context(), increment("a"))
+	must(t, err)
+	wantCount(t, e, "a", 0)
+	must(t, e.CommitPreview(t.Context(), changes))
+	if _, stale := errors.AsType[*dynamo.StaleError](e.CommitPreview(t.Context(), changes)); !stale {
+		t.Error("a preview was committed twice")
+	}
+	wantCount(t, e, "a", 1)
 }

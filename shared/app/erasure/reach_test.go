@@ -273,3 +273,14 @@ func TestAnErasedPaymentStaysErasedWhenItBecomesAnAlias(t *testing.T) {
 		want(w, "the credits", w.credits(ann), 100)
 	})
 }
+
+func TestAFinishedErasureLeavesNoMentionOfTheAddress(t *testing.T) {
+	t.Parallel()
+	play(t, func(w *world) {
+		w.hear(through("sale", "p", "user-9", ann))
+		want(w, "what leads from the address at first", w.holding(ledger.Mentioning(ann)), []store.Kind{ledger.KindMention})
+		w.erase(ann)
+		w.finish()
+		want(w, "what leads from it afterwards", w.holding(ledger.Mentioning(ann)), nil)
+	})
+}

@@ -253,3 +253,94 @@ func TestAllowancesAreOrderedByLifetimeAndThenByAmount(t *testing.T) {
 	slices.SortFunc(got, credit.CompareAllowances)
 	expectEqual(t, "the order", got, want)
 }
+
+func TestAnAuditAddsUpAllThatWasSpentOfALotAndReturnedToIt(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t)
+	a.owes("a", portion(0, 100, at(10)))
+	a.debit(30)
+	a.debit(20)
+	a.refund(1, 5)
+	a.refund(0, 10)
+	a.wallet = credit.Wallet{}
+	a.wallet, _ = a.mend()
+	a.expectCredits(0, 65)
+}
+
+func TestAnAuditMendsAWalletWhoseSumIsRightAndWhosePartsAreNot(t *testing.T) {
+	t.Parallel()
+	for name, tear := range map[string]func(*credit.Wallet){
+		"another expiry":   func(w *credit.Wallet) { w.Balances[0].Expiry = at(11) },
+		"another lot":      func(w *credit.Wallet) { w.Balances[0].Order = "gone" },
+		"other amounts":    func(w *credit.Wallet) { w.Balances[0].Amount++; w.Balances[1].Amount-- },
+		"a lapse too many": func(w *credit.Wallet) { w.LapsedMerged++ },
+	} {
+		a := newAccount(t)
+		a.owes("a", portion(0, 100, at(10)))
+		a.owes("b", portion(0, 50, at(20)))
+		whole := a.copyOfWallet()
+		tear(&a.wallet)
+		mended, _ := a.mend()
+		expectEqual(t, name, mended, whole)
+	}
+}
+
+func TestAnAuditKeepsWhatWasRefundedToALotThatWasTakenBack(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t)
+	a.owes("a", portion(0, 100, at(10)))
+	a.debit(30)
+	a.owes("b", portion(0, 50, at(20)))
+	a.owes("a", portion(0, 20, at(10)))
+	a.checkBooks()
+	a.refund(0, 30)
+	a.checkBooks()
+	a.wallet = credit.Wallet{}
+	a.wallet, _ = a.mend()
+	a.checkModel()
+}
+
+// fullWallet has a balance of 10 credits from each of the orders o0 to o99, which lapse at the minutes 100 to 199.
+func fullWallet(t *testing.T) *account {
+	t.Helper()
+	a := newAccount(t)
+	for n := range credit.MaxBalances {
+		a.owes(fmt.Sprint("o", n), portion(0, 10, at(100+n)))
+	}
+	return a
+}
+
+func TestAFullWalletMergesOnlyCreditsThatNeedABalanceOfTheirOwn(t *testing.T) {
+	t.Parallel()
+	a := fullWallet(t)
+	a.owes("o50", portion(0, 20, at(150)))
+	a.owes("past", portion(0, 10, at(0)))
+	expectEqual(t, "whether any balance is merged", slices.ContainsFunc(a.wallet.Balances, func(b credit.Balance) bool { return b.Merged }), false)
+	a.checkBooks()
+}
+
+func TestAMergedLotIsTakenBackFromEachBalanceThatMayHoldIt(t *testing.T) {
+	t.Parallel()
+	a := fullWallet(t)
+	a.owes("x", portion(0, 100, at(100)))
+	a.owes("y", portion(0, 100, at(150)))
+	a.debit(50)
+	a.checkBooks()
+	a.owes("x")
+	a.expectCredits(0, 1050)
+	a.checkBooks()
+	a.owes("z", portion(0, 7, at(500)))
+	a.owes("last", portion(0, 30, at(170)))
+	a.clock = minute(171)
+	a.owes("last")
+	a.checkBooks()
+	want := a.wallet.Spendable(a.clock)
+	a.wallet = credit.Wallet{}
+	mended, _ := a.mend()
+	expectEqual(t, "the credits of a lost wallet", mended.Spendable(a.clock), want)
+}
+
+func TestCreditsThatAnOrderHasSettledCountAsGiven(t *testing.T) {
+	t.Parallel()
+	expectEqual(t, "the total", credit.Owed{Permanent: 1, Settled: 10, Portions: []credit.Portion{portion(0, 100, at(1))}}.Total(), 111)
+}

@@ -186,3 +186,14 @@ func TestACheckoutLeadsToItsOrdersPageForADay(t *testing.T) {
 		payment("p", "r", event.Pending), payment("p", "r", event.Paid), thanks("r", ledger.ProgressFulfilled),
 	)
 }
+
+func TestALicenseThatNeedsNoActivationIsValidAnywhereAndReadsNoMachines(t *testing.T) {
+	t.Parallel()
+	w := sold(t)
+	state := w.order().LicenseStates(w.now)[0]
+	expectEqual(w, "the fault on a machine", state.FaultOn("any"), "")
+	ask(w, state.WithMachines)
+	expectEqual(w, "the reads", len(w.reads), 0)
+	w = desktop(t, 2, 1).after(moves("+a"))
+	expectEqual(w, "the machines of one that needs it", len(ask(w, w.sale().LicenseStates(w.now)[0].WithMachines).Machines), 1)
+}

@@ -63,3 +63,13 @@ func TestOnlyActionsOnOrdersAndMoneyAreShownTheirEffectFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyADeliveryIsGivenUpByDismissingItsReview(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "stripe")
+	got := []string{
+		ledger.Dismiss.Outcome(ledger.DeliveryFailed), ledger.Dismiss.Outcome(ledger.DeliveryUncertain),
+		ledger.Dismiss.Outcome(ledger.Refund), ledger.Retry.Outcome(ledger.DeliveryFailed),
+	}
+	expectEqual(w, "the outcomes", got, []string{"Given up", "Given up", "Dismissed", "Retried"})
+}

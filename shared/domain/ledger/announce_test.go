@@ -110,3 +110,14 @@ func TestADestinationThatALatePaymentBringsHearsThatAccessHasEnded(t *testing.T)
 	}
 	expectEqual(w, "what it heard", heard, []ledger.MessageType{ledger.OrderFulfilled, ledger.SubscriptionExpired})
 }
+
+func TestOnlyAMessageAboutAllOfAnOrdersGrantsStatesItsStatus(t *testing.T) {
+	t.Parallel()
+	for message, want := range map[ledger.MessageType]bool{
+		ledger.OrderFulfilled: true, ledger.OrderRestored: true, ledger.OrderRevoked: true, ledger.OrderUpdated: false, ledger.SubscriptionRenewed: false,
+	} {
+		if message.StatesStatus() != want {
+			t.Errorf("whether %s states the status: want %t", message, want)
+		}
+	}
+}

@@ -317,3 +317,28 @@ func TestPulledEventsOfOneOrderOrSubscriptionShareAName(t *testing.T) {
 	expectEqual(w, "what a subscription's event is about", concerns(event.Event{Subscription: &event.Subscription{ID: "sub"}}), []string{"sub"})
 	expectEqual(w, "whether a refund is about its payment's order", slices.Contains(concerns(event.Event{Payment: new(join("p1"))}), "o"), true)
 }
+
+func TestEachFailedRoundWaitsLongerThanTheOneBefore(t *testing.T) {
+	t.Parallel()
+	w := connectedShop(t)
+	key := ledger.ConnectionKey(w.source().Scope)
+	for _, pause := range []time.Duration{time.Second, 2 * time.Second, 4 * time.Second} {
+		r, _ := w.beginRound()
+		w.run(func(tx *store.Tx) { ledger.FailRound(tx, r, "it is down", false) })
+		w.expectDueIn(key, pause)
+		w.now = w.items[key].Due
+	}
+}
+
+func TestJoiningTwoIDsKeepsWhetherEitherWasFromBeforeTheEndpoint(t *testing.T) {
+	t.Parallel()
+	for confirmedSince, orders := range map[bool]int{false: 0, true: 1} {
+		for _, ids := range [][]string{{"old", "new"}, {"new", "old"}} {
+			w := shop(t)
+			w.pull("1", cart("old", item("pack", 1, "5.00")), ledger.Pull{Historic: true})
+			w.state(edited(join("new"), func(p *event.Payment) { p.Status = map[bool]event.Status{true: event.Paid}[confirmedSince] }))
+			w.state(join(ids...))
+			expectEqual(w, fmt.Sprint("the sales after joining ", ids), len(w.keysOf(ledger.KindOrder)), orders)
+		}
+	}
+}

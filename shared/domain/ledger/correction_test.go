@@ -398,3 +398,35 @@ func TestAPreviewJudgesTheHeldPaymentsThatADecisionWakes(t *testing.T) {
 	}
 	expectEqual(w, "the credits before any further commit", w.order().Credits, 300)
 }
+
+func TestAPaymentThatCannotMoveSaysHowToMoveASubscription(t *testing.T) {
+	t.Parallel()
+	for want, w := range map[bool]*world{false: sold(t), true: subscribed(t, "stripe").after(pays(edited(period(1, "49.00"), func(p *event.Payment) { p.IDs[0] = "p1" })))} {
+		w.alsoRegister(want)
+		err := w.try(w.correct("p1", ledger.Move, "x"))
+		expectEqual(w, fmt.Sprint(err), strings.Contains(fmt.Sprint(err), "first move or reopen"), want)
+	}
+}
+
+func TestADecisionOnAPaymentOutlastsAnyNumberOfNotes(t *testing.T) {
+	t.Parallel()
+	w := sold(t)
+	w.state(paid("p2", "r"))
+	for n := range 12 {
+		w.do(func(tx *store.Tx) error {
+			return ledger.DecidePayment(tx, w.paymentKey("p2"), ledger.Decision{Operator: ledger.Operator{Name: "ops", Note: fmt.Sprint(n)}, Action: ledger.MarkRefunded})
+		})
+	}
+	history := w.payment("p2").History
+	expectEqual(w, "the length, the first entry and the last note", fmt.Sprint(len(history), " ", history[0].What, " ", history[9].Why), "10 "+ledger.PaymentMarkedRefunded+" 11")
+}
+
+func TestAPaymentThatIsAcceptedForAnOrderAgainKeepsItsPeriodsFulfillmentKey(t *testing.T) {
+	t.Parallel()
+	w := subscribed(t, "stripe")
+	w.stray(edited(period(1, "49.00"), func(p *event.Payment) { p.Subscription = "another" }))
+	for _, action := range []ledger.Action{ledger.Move, ledger.Reopen, ledger.Move} {
+		w.do(w.correct("m1", action, map[ledger.Action]string{ledger.Move: "o"}[action]))
+		expectEqual(w, "the keys of the order and its period after "+string(action), len(w.keysOf(ledger.KindClaim)), 2)
+	}
+}

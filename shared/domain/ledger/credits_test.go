@@ -420,3 +420,9 @@ func TestTooManyProductsWithTrialCreditsAreAReview(t *testing.T) {
 	w.state(largestTrial(w, ledger.MaxTrialProducts+1))
 	w.expectHas("0 review:order_too_large")
 }
+
+func TestAGiftsCreditsKeepTheirExpiryThroughLaterChanges(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "stripe").after(does(gift("o", forDays(25, 7), license("app"))), until(on(3)), does(revokeByHand), does(fulfillByHand))
+	expectEqual(w, "the credits", w.credits(), "25 [25<7]")
+}

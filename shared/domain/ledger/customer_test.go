@@ -136,3 +136,12 @@ func TestACheckNamesWhatTheCustomerLacksAndTheEntitlementFirst(t *testing.T) {
 	w.do(adjust("debt", -150, nil))
 	expectEqual(w, "what a customer in debt lacks of an entitlement", w.customer().Lacks(ledger.Need{Entitlement: "course"}, w.now), "")
 }
+
+func TestARefusedDebitNamesThePartOfTheNeedThatIsNotMet(t *testing.T) {
+	t.Parallel()
+	w := sold(t)
+	for field, need := range map[string]ledger.Need{"requires": {Entitlement: "other", Credits: 1}, "amount": {Credits: 101}} {
+		err := w.try(func(tx *store.Tx) error { _, err := ledger.Debit(tx, "user-9", field, need, ops); return err })
+		w.expectVerdict(field, err, refusal.Conflict, field)
+	}
+}

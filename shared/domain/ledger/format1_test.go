@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/paidonce/paidonce/shared/domain/credit"
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
+	"github.com/paidonce/paidonce/shared/domain/store"
 )
 
 func TestAnOrderOfFormat1HasOneUnitOfTheProductThatSoldIt(t *testing.T) {
@@ -80,5 +82,56 @@ func TestFormat1RemembersWhichPaymentLiftedARevocation(t *testing.T) {
 		w := newWorld(t, "stripe")
 		w.storeFormat1("order#o", `{"id":"o","payments":[{"key":"payment#s#p1"},{"key":"payment#s#p2"}],"history":[`+history+`]}`)
 		expectEqual(w, history, w.order().Superseded, want)
+	}
+}
+
+func TestOnlyAPaymentThatAReviewOfFormat1FulfilledWasAcceptedByHand(t *testing.T) {
+	t.Parallel()
+	const decided = `"flags":[{"reason":"unknown_order","decided":true}]`
+	for doc, want := range map[string]bool{
+		`{"bound":true,"decision":"fulfill",` + decided + `}`: true,
+		`{"bound":true,"decision":"fulfill"}`:                 false,
+		`{"bound":true,` + decided + `}`:                      false,
+	} {
+		w := newWorld(t, "stripe")
+		expectEqual(w, doc, get[ledger.Payment](w, w.storeFormat1("payment#p", doc)).ByHand, want)
+	}
+}
+
+func TestARevocationThatAPaymentLiftedInFormat1IsRememberedUntilTheNextDecision(t *testing.T) {
+	t.Parallel()
+	const lifted = `{"at":1,"what":"reopened","by":"ops"},{"at":1,"what":"fulfilled","why":"payment p was accepted"}`
+	for later, want := range map[string]ledger.OrderStatus{
+		`{"at":2,"what":"redelivered to shop","by":"ops"}`: ledger.Revoked,
+		`{"at":2,"what":"revoked"}`:                        ledger.Revoked,
+		`{"at":2,"what":"revoked","by":"ops"}`:             "",
+		`{"at":2,"what":"kept revoked","by":"ops"}`:        "",
+	} {
+		w := newWorld(t, "stripe")
+		w.storeFormat1("order#o", `{"id":"o","payments":[{"key":"payment#s#p"}],"history":[`+lifted+","+later+`]}`)
+		expectEqual(w, later, w.order().Superseded.Override, want)
+	}
+}
+
+func TestCreditsFromFormat1GetTheKindThatTheirSignShows(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "stripe")
+	for amount, want := range map[int]credit.Kind{5: credit.Adjustment, -5: credit.Debit} {
+		expectEqual(w, "an adjustment's kind", get[ledger.Entry](w, w.storeFormat1("adjustment#a", fmt.Sprintf(`{"amount":%d}`, amount))).Kind, want)
+	}
+	for amount, want := range map[int]credit.Kind{5: credit.Grant, -5: credit.TakeBack} {
+		w.storeFormat1("order#o", fmt.Sprintf(`{"id":"o","credits":%d}`, amount))
+		entry := ask(w, func(tx *store.Tx) ledger.Entry { entry, _ := ledger.EntryAt(tx, "order#o"); return entry })
+		expectEqual(w, "the kind of an order's credits", entry.Kind, want)
+	}
+}
+
+func TestAnExtraPaymentOfFormat1SaysWhetherAnOperatorHadFulfilledItsOrder(t *testing.T) {
+	t.Parallel()
+	w := registered(t).after(does(fulfillByHand), pays(paid("p1", "r")))
+	byHand := w.review(ledger.ExtraPayment).Evidence
+	for evidence, want := range map[string]bool{byHand: true, "Another payment paid it.": false} {
+		key := w.storeFormat1("review#r", fmt.Sprintf(`{"reason":"extra_payment","evidence":%q}`, evidence))
+		expectEqual(w, evidence, get[ledger.Review](w, key).AfterHand, want)
 	}
 }

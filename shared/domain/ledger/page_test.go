@@ -63,3 +63,17 @@ func TestAPageHasATitleOfOneLineAndABoundedMessage(t *testing.T) {
 		w.expectVerdict(page.Title, r.Validate(), refusal.Invalid, field)
 	}
 }
+
+func TestAnOrderWithAPageCountsItsThanksFromWhenItWasFulfilled(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "stripe")
+	w.do(registerAs(ledger.Registration{ID: "o", Terms: terms(false), Page: &ledger.Page{Title: "Shop"}, Attempts: []ledger.Attempt{w.attempt(ledger.ByReference, "r")}}))
+	w.after(does(fulfillByHand), thanks("r", ledger.ProgressFulfilled), until(on(2)), thanks("r", "bare "+ledger.ProgressWaiting))
+}
+
+func TestACheckoutThatIsNotOursShowsNoProgress(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "stripe")
+	w.endpoint.Shared = true
+	w.after(pays(edited(linked("p1", "", ""), func(p *event.Payment) { p.Status = event.Pending })), thanks("p1", "bare "+ledger.ProgressWaiting))
+}

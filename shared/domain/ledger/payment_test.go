@@ -135,3 +135,15 @@ func TestWhicheverPaymentStillStandsTakesOverItsOrder(t *testing.T) {
 	w.state(refund("p2", "re", event.Returned, "49", 3))
 	w.expect("[fulfilled] payments=2 credits=100 licenses=1 access=[course] reviews=[]")
 }
+
+func TestAPaymentListsItsFirstThirtyEventsAndAppliesThemAll(t *testing.T) {
+	t.Parallel()
+	w := sold(t)
+	for range 30 {
+		w.state(join("p1"))
+	}
+	w.after(refunds("p1"))
+	expectEqual(w, "the listed events", len(w.payment("p1").Events), 30)
+	expectEqual(w, "the order's status", w.order().Status, ledger.Revoked)
+	expectEqual(w, "what a repair mends", w.repair(w.now), nil)
+}

@@ -150,3 +150,14 @@ func TestAPeriodWithNoStatedEndLastsItsInterval(t *testing.T) {
 		w.expect("[fulfilled] payments=1 credits=100 licenses=1 access=[course to " + want + "] reviews=[]")
 	}
 }
+
+func TestActivationsAndTrialCreditsHaveBounds(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "stripe")
+	for grant, field := range map[ledger.Grant]string{
+		activations(-1): "grants[0].activations", activations(ledger.MaxMachines): "", activations(ledger.MaxMachines + 1): "grants[0].activations",
+		withTrial(creditsOf(1), -1): "grants[0].trial_amount", withTrial(creditsOf(1), ledger.MaxCredits): "", withTrial(creditsOf(1), ledger.MaxCredits+1): "grants[0].trial_amount",
+	} {
+		w.expectVerdict(fmt.Sprint(grant), everyMonth(grant).Validate(), refusal.Invalid, field)
+	}
+}

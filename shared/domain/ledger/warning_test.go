@@ -145,3 +145,27 @@ func TestMovingAPaymentAwayWarnsOfWhatStaysBehind(t *testing.T) {
 	w.do(w.decide(ledger.UnknownOrder, ledger.Fulfill, "o"))
 	w.expectWarnings(afterMoving(w, "p2"), "is revoked again")
 }
+
+func TestOnlyASubscriptionsProrationIsExcusedFromTheWarningAboutItsPrice(t *testing.T) {
+	t.Parallel()
+	proration := edited(cart("p2", prorated("pro", 1, "5.00", 15, 30)), func(p *event.Payment) { p.Subtotal = "5.00" })
+	small := edited(paid("p2", "lost"), func(p *event.Payment) { p.Figures = event.Figures{Subtotal: "5.00"} })
+	for _, c := range []struct {
+		w       *world
+		payment event.Payment
+		want    []string
+	}{
+		{subscribed(t, "stripe"), proration, nil},
+		{subscribed(t, "stripe"), small, []string{"is for 5.00 USD"}},
+		{registered(t), proration, []string{"is for 5.00 USD"}},
+	} {
+		c.w.state(c.payment)
+		c.w.expectWarnings(ledger.WarningsBeforeAccepting(c.w.payment("p2"), c.w.order(), c.w.now), c.want...)
+	}
+}
+
+func TestAPaymentForAPaidOrderOfAnErasedCustomerIsWarnedOfJustThat(t *testing.T) {
+	t.Parallel()
+	w := sold(t).after(erasesOrders("user-9"), pays(paid("p2", "lost")))
+	w.expectWarnings(ledger.WarningsBeforeAccepting(w.payment("p2"), w.order(), w.now), "will be extra", "was erased")
+}

@@ -413,5 +413,11 @@ func (w *world) keysOf(kind store.Kind) []store.Key {
 // alter changes a stored record behind the rules' back.
 func alter[T any, P store.RecordPointer[T]](w *world, key store.Key, edit func(P)) {
 	w.t.Helper()
-	expectEqual(w, "the change's error", w.commit(func(tx *store.Tx) error { edit(store.Get[T, P](tx, key)); return nil }), nil)
+	err := w.commit(func(tx *store.Tx) error {
+		if record := store.Get[T, P](tx, key); !tx.Loading() {
+			edit(record)
+		}
+		return nil
+	})
+	expectEqual(w, "the change's error", err, nil)
 }

@@ -79,3 +79,36 @@ func TestARuleThatReadsADamagedItemCommitsNothing(t *testing.T) {
 	}
 	wantKeys(t, "the writes", changes.Puts)
 }
+
+func TestADryRunCountsOnlyIfItHadAllThatItNeededAndNoError(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		try     func(*store.Tx)
+		counts  bool
+		changes store.Changeset
+	}{
+		"it changes a record": {func(tx *store.Tx) { store.Create[note](tx, "a").Text = "new" }, true, store.Changeset{}},
+		"it lacks an item":    {func(tx *store.Tx) { tx.Guard("a") }, false, store.Changeset{Missing: []store.Key{"a"}}},
+		"it lacks the secret": {func(tx *store.Tx) { tx.Derive(1) }, false, store.Changeset{LacksSecret: true}},
+		"it fails":            {func(tx *store.Tx) { tx.AbortOn(errors.New("no")) }, false, store.Changeset{}},
+	} {
+		var counts bool
+		changes, err := store.Run(func(tx *store.Tx) error { counts = tx.DryRun(c.try); return nil }, store.Env{}, nil)
+		if diff := cmp.Diff(c.changes, changes); diff != "" || err != nil || counts != c.counts {
+			t.Errorf("%s: got %t, %v and %s", name, counts, err, diff)
+		}
+	}
+}
+
+func TestJoinedChangesetsNameEachItemOnceAndFreeNone(t *testing.T) {
+	t.Parallel()
+	first := store.Changeset{Puts: []store.Item{stored("written", "{}")}, Checks: []store.Item{stored("read", "")}}
+	both, err := first.Then(store.Changeset{Checks: []store.Item{stored("written", ""), stored("read", ""), stored("new", "")}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantKeys(t, "the checks", both.Checks, "read", "new")
+	if _, err := first.Then(store.Changeset{Puts: []store.Item{{Key: "freed", Freed: true}}}); !errors.Is(err, store.ErrFreed) {
+		t.Errorf("got %v", err)
+	}
+}
