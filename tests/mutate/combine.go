@@ -41,11 +41,11 @@ func (m *mutant) toggle(node ast.Node, parents []ast.Node) []edit {
 	case *ast.UnaryExpr:
 		return m.rewrite(node, m.call("Negate"), "", ")")
 	case *ast.IncDecStmt:
-		operand := m.file.text[m.file.offset(n.X.Pos()):m.offset]
-		if strings.ContainsAny(string(operand), "(+-*/%") { // The operand is written twice, so it must be plain.
+		operand := string(m.file.text[m.file.offset(n.X.Pos()):m.offset])
+		if strings.ContainsAny(operand, "(+-*/%") { // The operand is written twice, so it must be plain.
 			return nil
 		}
-		return m.rewrite(node, string(operand)+" = "+m.call(name), ", 1", ")")
+		return m.rewrite(node, operand+" = "+m.call(name), ", 1", ")")
 	}
 	flip := m.call("Flip")
 	switch {
