@@ -18,7 +18,7 @@ func sellThrough(s *scenario.Shop, provider string) scenario.Sale {
 	return s.Sell(s.Connect(scenario.Endpoint{Name: scenario.ID("crypto-"), Secret: "made-up-crypto-secret", Endpoint: endpoint}))
 }
 
-func TestOfACryptoPurchaseOnlyTheFirstSightOfMoneyAndTheConfirmationAreEnqueued(t *testing.T) {
+func TestOnlyTheFirstReportThatMoneyIsOnItsWayIsEnqueued(t *testing.T) {
 	t.Parallel()
 	for _, provider := range []string{"btcpay", "nowpayments"} {
 		t.Run(provider, func(t *testing.T) {
@@ -32,9 +32,11 @@ func TestOfACryptoPurchaseOnlyTheFirstSightOfMoneyAndTheConfirmationAreEnqueued(
 				receipt := s.Send(webhook, http.StatusOK)
 				s.Processed(receipt)
 				scenario.Want(s, "a "+receipt.Status+" event was enqueued", len(sent(receipt.Event)) > 0, receipt.Status == "stored")
+				found := scenario.Get[wire.Findings](s, "/v1/search?q="+receipt.Event)
+				scenario.Want(s, "the payments that a "+receipt.Status+" event leads to", len(found.Payments), 1)
 				answers = append(answers, receipt.Status)
 			}
-			scenario.Want(s, "the answers", answers, []string{"ignored", "stored", "ignored", "ignored", "stored"})
+			scenario.Want(s, "the answers", answers, []string{"stored", "stored", "ignored", "ignored", "stored"})
 			for _, webhook := range story {
 				scenario.Want(s, "a repeat", s.Send(webhook, http.StatusOK).Status, "duplicate")
 			}
@@ -78,4 +80,38 @@ func TestAStepWithTheIDOfAnotherEventIsAConflictThoughItAddsNothing(t *testing.T
 	receipt := s.Send(s.Signed(sale.Via, relabelled), http.StatusOK)
 	scenario.Want(s, "the answer", receipt.Status, "conflict")
 	scenario.Want(s, "the event", s.Processed(receipt).Status, ledger.EventReview)
+}
+
+func TestAPollIsJudgedWithWhatTheCheckoutsFirstWebhookSaid(t *testing.T) {
+	t.Parallel()
+	t.Run("its reference", func(t *testing.T) {
+		t.Parallel()
+		s := onTest(t)
+		sale := sellThrough(s, "nowpayments")
+		s.Play(s.Story(sale, sample.Purchase)[0])
+		poll := sale.Poll()
+		poll.Reference = ""
+		scenario.Post[wire.Payment](s, "/v1/payments", poll)
+		s.Expect(sale, scenario.Fulfilled())
+	})
+	for _, provider := range []string{"btcpay", "nowpayments"} {
+		t.Run("another order at "+provider, func(t *testing.T) {
+			t.Parallel()
+			s := onTest(t)
+			sale := sellThrough(s, provider)
+			misnamed := sale
+			misnamed.Order = scenario.ID("other-")
+			s.Play(s.Story(misnamed, sample.Purchase)[0])
+			scenario.Post[wire.Payment](s, "/v1/payments", sale.Poll())
+			s.Expect(sale, scenario.Nothing(ledger.OrderConflict))
+		})
+	}
+}
+
+func TestAnotherStoresFirstInvoiceOpensAReviewBeforeAnyMoneyComes(t *testing.T) {
+	t.Parallel()
+	s := onTest(t)
+	sale := sellThrough(s, "btcpay")
+	sale.Via.Account = "another-store"
+	scenario.Want(s, "the event", s.Play(s.Story(sale, sample.Purchase)[0]).Status, ledger.EventReview)
 }

@@ -88,7 +88,7 @@ func TestTheBuiltFunctionsKeepTheirCounts(t *testing.T) {
 		}
 	})
 
-	promise("a whole purchase with its registration takes $40 a million, and $41 at NOWPayments", func(t *testing.T, r *rig) {
+	promise("a whole purchase with its registration takes $40 a million, and $47 at NOWPayments", func(t *testing.T, r *rig) {
 		t.Helper()
 		a := r.newAccountant()
 		for _, name := range providers.Names() {
@@ -98,7 +98,7 @@ func TestTheBuiltFunctionsKeepTheirCounts(t *testing.T) {
 			whole[computeTime] = 15 * whole[invocations] * a.gigabytes(template.Receiver)
 			most := 40.0
 			if name == "nowpayments" {
-				most = 41
+				most = 47
 			}
 			if cost := whole.of(perPayment...) * million; whole[tableWrites] == 0 || cost > most {
 				t.Errorf("%s: %s a million", name, dollars(cost))

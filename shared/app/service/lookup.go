@@ -38,7 +38,7 @@ func withSubjects(tx *store.Tx, keys []store.Key) []store.Key {
 		e := store.Peek[ledger.Event](tx, key)
 		payment, subscription := subjectsOf(e.Facts)
 		switch {
-		case !e.IsApplicable():
+		case !e.IsOurs():
 			// Its ids may be another account's, or a sandbox's.
 		case payment != "":
 			keys = append(keys, ledger.PaymentKey(e.Scope, payment))

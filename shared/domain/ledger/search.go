@@ -34,8 +34,11 @@ func UnappliedEventKeys(scope Scope, id string) (keys []store.Key) {
 	return keys
 }
 
-// IsApplicable reports whether the event has been applied or will be, and so is about a payment or a subscription of ours.
+// IsApplicable reports whether the event has been applied or will be.
 func (e *Event) IsApplicable() bool { return e.Problem == "" && e.Detail == "" }
+
+// IsOurs reports whether the event is about a payment or a subscription of this stack.
+func (e *Event) IsOurs() bool { return e.IsApplicable() || e.Detail == alreadyKnown }
 
 // subjectIDs lists the ids of what an event is about, the most telling first.
 func (e *Event) subjectIDs() []string {

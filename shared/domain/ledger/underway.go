@@ -8,6 +8,9 @@ import (
 // This file spares the consumer an event that can change nothing. A crypto provider reports each step of a payment's way,
 // and after the first step those reports have the same facts.
 
+// alreadyKnown is the Detail of such an event.
+const alreadyKnown = "Its payment was already known to be on its way."
+
 // IsUnderway reports whether an admitted event only says that money is on its way.
 func (e *Event) IsUnderway() bool {
 	facts := e.Facts.Payment
@@ -25,7 +28,7 @@ func IsKnown(tx *store.Tx, e *Event) bool {
 
 // IgnoreAsKnown leaves the consumer nothing to do for such an event.
 func (e *Event) IgnoreAsKnown() {
-	e.ignore("Its payment was already known to be on its way.")
+	e.ignore(alreadyKnown)
 	// Search finds the payment itself by that id.
 	e.FiledUnder = ""
 }

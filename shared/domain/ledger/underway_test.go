@@ -74,4 +74,10 @@ func TestASparedStepHasNoWorkAndOneIndexEntry(t *testing.T) {
 	e.IgnoreAsKnown()
 	want := store.IndexKeys{Since: w.now, List: ledger.EventsIn(ledger.EventIgnored), At: w.now, Label: e.Endpoint}
 	expectEqual(w, "its place in the indexes", e.IndexKeys(), want)
+	expectEqual(w, "it is ours", e.IsOurs(), true)
+
+	sandbox := w.arrival("third", underway("r"))
+	sandbox.Facts.Mode = event.Test
+	_, e = sandbox.Admit()
+	expectEqual(w, "a sandbox's step is ours", e.IsOurs(), false)
 }

@@ -43,7 +43,7 @@ func TestMoneyOnAnExpiredInvoiceIsNoticedWhateverItsFlagSays(t *testing.T) {
 	t.Parallel()
 	expired := providertest.Edit(btcpaySettled, `InvoiceSettled"`, `InvoiceExpired","partiallyPaid":false`)
 	for kind, want := range map[string]event.Status{
-		"InvoiceReceivedPayment": event.Stranded, "InvoicePaymentSettled": event.Stranded, "InvoiceProcessing": event.Stranded,
+		"InvoiceReceivedPayment": event.Stranded, "InvoicePaymentSettled": event.Stranded, "InvoiceProcessing": event.Stranded, "InvoiceCreated": event.Failed,
 	} {
 		if got := merged(t, expired, providertest.Edit(btcpaySettled, "InvoiceSettled", kind)).Status; got != want {
 			t.Errorf("%s: got %s, want %s", kind, got, want)

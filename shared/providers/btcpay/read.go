@@ -47,10 +47,11 @@ func readEnvelope(body adapter.Node) event.Event {
 const unknownTime = event.Time(math.MaxInt64)
 
 // readChange reads what happened to the invoice. It returns nil for a type of event that is ignored.
-// InvoiceCreated is one of those, because every later event repeats its ids.
 func readChange(body adapter.Node, eventType string) *event.Payment {
 	var p event.Payment
 	switch eventType {
+	case "InvoiceCreated":
+		p.Status = event.Created
 	case "InvoiceReceivedPayment", "InvoicePaymentSettled", "InvoiceProcessing":
 		p.Status = event.Pending
 		p.Seen = true

@@ -31,10 +31,6 @@ func read(_ adapter.Header, body adapter.Node) event.Event {
 	}
 	readStatus(p, status, body.Lenient().At("updated_at").Time())
 	p.Seen = received.Positive() && p.Status != "" && !p.Status.Confirmed()
-	if p.Status == event.Created && !p.Seen {
-		// Every later notification repeats its ids, so this one is stored and ignored.
-		return e
-	}
 	if p.Status.Confirmed() {
 		p.Subtotal = body.Require("price_amount").AmountOrNumber()
 		p.Currency = body.Require("price_currency").Currency()

@@ -141,6 +141,8 @@ func (inv invoice) changes(now second) []change {
 		changes = append(changes, received)
 	}
 	switch {
+	case inv.Status == "New" && changes == nil:
+		return []change{{Type: "InvoiceCreated", At: inv.Created}}
 	case inv.Status == "Expired":
 		return append(changes, change{Type: "InvoiceExpired", At: min(now, inv.Expires), PartiallyPaid: inv.Exception == "PaidPartial" && !isLate})
 	case inv.Status == "Invalid" && isMarked:
