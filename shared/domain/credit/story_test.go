@@ -344,3 +344,15 @@ func TestCreditsThatAnOrderHasSettledCountAsGiven(t *testing.T) {
 	t.Parallel()
 	expectEqual(t, "the total", credit.Owed{Permanent: 1, Settled: 10, Portions: []credit.Portion{portion(0, 100, at(1))}}.Total(), 111)
 }
+
+func TestARefundReadsNoOrderThatItCanDoWithout(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t)
+	a.owes("used up", portion(0, 10, at(10)))
+	a.owes("running", portion(0, 100, at(20)))
+	a.debit(30)
+	a.wallet.Open(a.clock).Refund(a.debits[0].entry, 20, func(order string) *credit.Lots {
+		t.Errorf("it read the order %q", order)
+		return &credit.Lots{}
+	})
+}

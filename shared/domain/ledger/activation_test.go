@@ -197,3 +197,12 @@ func TestALicenseThatNeedsNoActivationIsValidAnywhereAndReadsNoMachines(t *testi
 	w = desktop(t, 2, 1).after(moves("+a"))
 	expectEqual(w, "the machines of one that needs it", len(ask(w, w.sale().LicenseStates(w.now)[0].WithMachines).Machines), 1)
 }
+
+func TestFreeingAMachineThatIsPastTheLimitDoesNotCount(t *testing.T) {
+	t.Parallel()
+	w := desktop(t, 1, 1).after(moves("+a"))
+	alter(w, ledger.LicenseKey(w.sale().Licenses[0].Key), func(owner *ledger.LicenseOwner) {
+		owner.Machines = append(owner.Machines, ledger.Machine{ID: ledger.MachineID("b")})
+	})
+	w.after(moves("-b", "-a", "+c", "-c too_many_deactivations"))
+}

@@ -426,3 +426,35 @@ func TestAGiftsCreditsKeepTheirExpiryThroughLaterChanges(t *testing.T) {
 	w := newWorld(t, "stripe").after(does(gift("o", forDays(25, 7), license("app"))), until(on(3)), does(revokeByHand), does(fulfillByHand))
 	expectEqual(w, "the credits", w.credits(), "25 [25<7]")
 }
+
+func TestAPeriodGivenByHandKeepsItsAllowanceOnceWhateverBecomesOfItsPayment(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "stripe")
+	w.do(register("o", edited(terms(true), func(t *ledger.Terms) { t.Grants = []ledger.Grant{perPeriod(100)} }), w.attempt(ledger.BySubscription, "sub")))
+	w.ignoresExpiries = true
+	expectEqual(w, "the credits given by hand", w.after(does(fulfillByHand), spends("a", 30)).credits(), "70")
+	expectEqual(w, "the credits once that period is paid", w.after(pays(period(1, "49.00"))).credits(), "70")
+	expectEqual(w, "the credits with the next period's", w.after(pays(period(2, "49.00"))).credits(), "170")
+	expectEqual(w, "the credits after both refunds", w.after(refunds("m2"), refunds("m1")).credits(), "70")
+}
+
+func TestAProductThatIsOnlyStatedDuringATrialGivesItsTrialCredits(t *testing.T) {
+	t.Parallel()
+	trial := pays(invoice("in0", line(event.Trial, "basic", 1, "0.00", 19, 33)))
+	for stated, want := range map[int]string{25: "20", 33: "0"} {
+		w := meteredShop(25)(t).after(trial, reports(trialing(19, 33, "basic")))
+		w.ignoresExpiries = true
+		w.after(reports(trialing(stated, 33, "small")))
+		expectEqual(w, fmt.Sprint("the credits after a statement on day ", stated), w.credits(), want)
+	}
+}
+
+func TestAnOrderThatWasMovedInGetsNoTrialCredits(t *testing.T) {
+	t.Parallel()
+	for through, want := range map[event.Time]string{0: "20", on(10): "0"} {
+		w := newWorld(t, "stripe")
+		metered := edited(terms(true), func(t *ledger.Terms) { t.Grants = []ledger.Grant{withTrial(creditsOf(100), 20)} })
+		w.do(registerAs(ledger.Registration{ID: "o", Terms: metered, MovedIn: ledger.MovedIn{PaidThrough: through}, Attempts: []ledger.Attempt{w.attempt(ledger.BySubscription, "sub")}}))
+		expectEqual(w, "the credits", w.after(reports(trialing(0, 10, "own"))).credits(), want)
+	}
+}

@@ -1,6 +1,8 @@
 package ledger_test
 
 import (
+	"io"
+	"slices"
 	"testing"
 
 	"github.com/paidonce/paidonce/shared/domain/event"
@@ -99,5 +101,47 @@ func TestAReviewIsFiledForErasureOnlyWithAnOrderAndAnOperatorsNote(t *testing.T)
 		"of no order":      {decided(stray, ledger.UnknownOrder, ledger.Dismiss), false},
 	} {
 		expectEqual(c.w, name, isFiled(c.w), c.want)
+	}
+}
+
+func TestAnOrderThatIsRegisteredAfterAnErasureWasAskedForIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "stripe").after(pays(paid("p1", "r")))
+	e := w.erasing("user-9")
+	w.now++
+	w.do(register("o", terms(false), w.attempt(ledger.ByReference, "r")))
+	w.erase(e, ledger.Lead{Key: orderKey, Theirs: true})
+	expectEqual(w, "whether it is erased", w.order().Erased, false)
+}
+
+func TestAnErasureGoesOnToEarlierReviewsOnlyFromThePersonsOwn(t *testing.T) {
+	t.Parallel()
+	w := underpaid(t)
+	w.after(does(w.decide(ledger.AmountMismatch, ledger.Dismiss, "")), does(w.correct("p1", ledger.Reopen, "")))
+	latest := ledger.KindReview.Key(w.review(ledger.AmountMismatch).ID)
+	for theirs, leads := range map[bool]int{true: 1, false: 0} {
+		expectEqual(w, "the leads", len(w.erase(w.erasing("user-9"), ledger.Lead{Key: latest, Theirs: theirs})), leads)
+	}
+}
+
+func TestAnErasureFindsABodyByTheCustomerThatItsParserRead(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "stripe")
+	partly := &event.Payment{IDs: []string{"p1"}, Customer: "user-9"}
+	w.insert(ledger.Arrival{Source: w.source(), Mode: event.Live, Now: w.now, Body: []byte("{"), Unreadable: io.ErrUnexpectedEOF, Partly: partly}.Admit())
+	leadsToBody := func(key store.Key) bool { return slices.Contains(w.erasing("user-9").Owners(), w.items[key].Owner) }
+	expectEqual(w, "whether a mention leads to it", slices.ContainsFunc(w.keysOf(ledger.KindMention), leadsToBody), true)
+}
+
+func TestAnErasedCustomerKeepsTheirPaymentWhicheverOfItsIDsIsKept(t *testing.T) {
+	t.Parallel()
+	for _, ids := range [][]string{{"erased", "other"}, {"other", "erased"}} {
+		w := newWorld(t, "stripe").after(pays(edited(paid(ids[0], "r"), func(p *event.Payment) { p.Customer = "user-9" })), pays(paid(ids[1], "r")))
+		w.erase(w.erasing("user-9"), ledger.Lead{Key: w.paymentKey(ids[0])})
+		w.state(join("erased", "other"))
+		w.state(linked("other", "a name on a link", "ann@example.com"))
+		p := w.payment("other")
+		expectEqual(w, "the details that a later event brought", p.Facts.Named+p.Facts.Email, "")
+		expectEqual(w, "whose it is", ledger.KindCustomer.Key(p.ErasedBuyer), ledger.CustomerKey("user-9"))
 	}
 }

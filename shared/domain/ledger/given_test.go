@@ -8,6 +8,7 @@ import (
 
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
+	"github.com/paidonce/paidonce/shared/domain/store"
 )
 
 // expectGiven checks each grant of the only order: its type, its state, whether it recurs, and the day on which a plan drops it.
@@ -69,8 +70,11 @@ func TestAnOrderShowsTheLastPlanThatGaveAnything(t *testing.T) {
 	}
 	w := planned(on(10))
 	w.expectGiven("credits:given:recurring<10 license:active<10 course:active<10 delivery:active<10")
+	restored := w.copy().after(does(revokeByHand), does(fulfillByHand), until(on(20)))
+	restored.expectGiven("later:active")
 	w.do(revokeByHand)
 	w.now = on(20)
+	w.do(func(tx *store.Tx) error { return ledger.RevokeOrder(tx, "o", seeing("")) })
 	w.expectGiven("credits:taken_back:recurring license:taken_back course:taken_back delivery:ended")
 	planned(on(34)).after(until(on(50))).expectGiven("credits:given:recurring license:ended course:ended delivery:ended")
 }

@@ -46,3 +46,22 @@ func TestEachSeatGetsAKeyOfItsOwn(t *testing.T) {
 	}
 	expectEqual(w, "the keys", slices.Sorted(maps.Values(answers)), []string{`"pro" true`, `"pro" true`, `"team" true`})
 }
+
+// A sale that is replayed on a restored table must get the keys that its buyer already has, even from a later release.
+func TestASaleAlwaysGetsTheSameKeyAndEachReplacementANewOne(t *testing.T) {
+	t.Parallel()
+	w := sold(t)
+	keys := []string{w.order().Licenses[0].Key}
+	expectEqual(w, "the first key", keys[0], "48S8T-NSFCR-ZGENV-3JANX-K8FZB")
+	for range 2 {
+		key := w.after(replaces("")).order().Licenses[0].Key
+		expectEqual(w, "whether the new key is an earlier one", slices.Contains(keys, key), false)
+		keys = append(keys, key)
+	}
+}
+
+func TestAKeyWhoseOrderDoesNotHaveItIsUnknownAndNotReplaced(t *testing.T) {
+	t.Parallel()
+	w := registered(t).after(keepsFromBefore(ledger.KindOrder, pays(paid("p1", "r"))))
+	expectEqual(w, "the fault", w.lookUp(sold(t).order().Licenses[0].Key).Fault, ledger.UnknownKey)
+}

@@ -132,3 +132,13 @@ func TestReplacedKeysAreMailedIfThereIsAMailerAndAnAddress(t *testing.T) {
 		expectEqual(w, fmt.Sprint("the mails that the order lists with ", c), len(w.order().Unsequenced), c.mails)
 	}
 }
+
+func TestAMailWhoseSenderDiedIsUncertainEvenIfItIsNoLongerNeeded(t *testing.T) {
+	t.Parallel()
+	w := shop(t).after(byAnn(cart("c", item("pack", 1, "5.00"))))
+	key := ledger.DeliveryKey(w.sale().ID, "shop", 1)
+	w.run(func(tx *store.Tx) { ledger.BeginMail(tx, key, manual) })
+	w.after(refunds("c")).reach(key)
+	w.expectMail(1)
+	w.expectReviews(ledger.DeliveryUncertain)
+}

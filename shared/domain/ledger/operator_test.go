@@ -1,6 +1,7 @@
 package ledger_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -156,4 +157,31 @@ func TestAMovedOrderCanBeDeliveredOnRequest(t *testing.T) {
 	w.do(registerAs(ledger.Registration{ID: "o", Terms: terms(false), MovedIn: ledger.MovedIn{Source: w.source(), Payment: "p1"}}))
 	w.do(redeliver(""))
 	w.expectAnnounced("order.fulfilled")
+}
+
+func TestAnActionThatChangesNothingKeepsOnlyANewNote(t *testing.T) {
+	t.Parallel()
+	w := sold(t).after(does(revokeByHand))
+	for _, c := range []struct {
+		note    string
+		entries int
+	}{{"", 0}, {"checked again", 1}} {
+		before := w.order()
+		w.do(func(tx *store.Tx) error {
+			return ledger.RevokeOrder(tx, "o", ledger.Operator{Name: ops.Name, Note: c.note})
+		})
+		expectEqual(w, "the new entries for the note "+c.note, len(w.order().History)-len(before.History), c.entries)
+		expectEqual(w, "whether the version has changed", w.order().Version() != before.Version(), c.entries > 0)
+	}
+	w.expectWarnings(ledger.WarningsBeforeAccepting(w.payment("p1"), w.order(), w.now), "was revoked by ops")
+}
+
+func TestANoteHoldsTenAddressesHoweverTheyAreWritten(t *testing.T) {
+	t.Parallel()
+	for count, field := range map[int]string{10: "", 11: "note"} {
+		w := sold(t)
+		note := strings.Join(numbered(count, "buyer", func(name string) string { return name + "%40example.com" }), " ")
+		err := w.try(func(tx *store.Tx) error { return ledger.RevokeOrder(tx, "o", ledger.Operator{Name: "ops", Note: note}) })
+		w.expectVerdict(note, err, refusal.Invalid, field)
+	}
 }

@@ -355,3 +355,56 @@ func TestALostCustomerIsSummedUpFromTheirOwnOrdersOnly(t *testing.T) {
 	expectEqual(w, "the credits", w.credits(), "100")
 	expectEqual(w, "whether their history has an order's early credits", w.customer().HasEarlyCredits, true)
 }
+
+func TestAPriceThatWasAddedLateIsGivenOnceWhicheverSideLacksIt(t *testing.T) {
+	t.Parallel()
+	for _, bought := range []event.Payment{
+		cart("c", item("pack", 1, "10.00"), item("new", 1, "5.00")),
+		invoice("c", cycle("basic", 1, "10.00", 0, 30), item("new", 1, "5.00")),
+	} {
+		adds := offers("new", once(creditsOf(7), entitlement("new")))
+		want := shop(t).after(pays(bought), adds).has()
+		for _, older := range []store.Kind{ledger.KindOrder, ledger.KindPayment} {
+			w := shop(t).after(pays(bought), keepsFromBefore(older, adds))
+			w.repair(w.now)
+			w.expectHas(want)
+		}
+	}
+}
+
+func TestOfAnOrderWithUnlistedPaymentsOnlyTheTimelineShowsOneThatItLacks(t *testing.T) {
+	t.Parallel()
+	for lacks, renews := range map[bool]step{
+		true:  keepsFromBefore(ledger.KindOrder, pays(period(2, "49.00"))),
+		false: pays(period(2, "49.00")),
+	} {
+		w := subscribed(t, "stripe").after(pays(period(1, "49.00")), renews)
+		alter(w, orderKey, func(o *ledger.Order) { o.Payments, o.Unlisted.Older = o.Payments[:1], "waiters#old" })
+		w.mend(ledger.RepairOrders, w.paymentKey("m2"), w.now)
+		expectEqual(w, "whether the order lists it anew", len(w.order().Payments) == 2, lacks)
+	}
+}
+
+func TestAnEventThatItsPaymentOrItsRefLacksIsAppliedAgain(t *testing.T) {
+	t.Parallel()
+	w := sold(t).after(keepsFromBefore(ledger.KindPayment, pays(join("p1"))))
+	w.repair(w.now)
+	expectEqual(w, "the events that the payment lists", len(w.payment("p1").Events), 2)
+
+	w = newWorld(t, "stripe").after(reports(cancelled(0, "own")), loses(ledger.KindRef))
+	w.repair(w.now)
+	expectEqual(w, "whether the subscription is known as cancelled", get[ledger.Ref](w, ledger.RefKey(w.source().Scope, ledger.BySubscription, "sub")).Subscription.Cancelled, true)
+}
+
+func TestAPeriodsFulfillmentKeyIsKeptUnderAnyIDOfItsPayment(t *testing.T) {
+	t.Parallel()
+	for _, ids := range [][]string{{"m1", "charge"}, {"charge", "m1"}} {
+		w := subscribed(t, "stripe").after(pays(period(1, "49.00")), pays(join(ids...)))
+		claim := ledger.KindClaim.Key("o", event.Digest(string(w.paymentKey("charge"))))
+		stray := ledger.KindClaim.Key("o", event.Digest(string(w.paymentKey("another"))))
+		for key, kept := range map[store.Key]bool{claim: true, stray: false} {
+			alter(w, key, func(c *ledger.Claim) { c.At = w.now })
+			expectEqual(w, "whether the repair keeps it", w.mend(ledger.RepairKeys, key, w.now) == nil, kept)
+		}
+	}
+}

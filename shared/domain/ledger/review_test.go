@@ -186,3 +186,16 @@ func TestRevokingTakesAPaymentOffTheHeldList(t *testing.T) {
 	w.do(w.decide(ledger.LatePayment, ledger.Revoke, ""))
 	expectEqual(w, "held once decided", w.payment("p1").Held(), false)
 }
+
+func TestADeliverysReviewThatClosedItselfCanStillBeDismissedAndNotMarked(t *testing.T) {
+	t.Parallel()
+	w := sold(t)
+	begun := w.begin(firstDelivery, manual, ledger.TaskSend)
+	w.reach(firstDelivery)
+	w.begin(firstDelivery, manual, "")
+	dismiss, mark := w.decide(ledger.DeliveryUncertain, ledger.Dismiss, ""), w.decide(ledger.DeliveryUncertain, ledger.MarkDelivered, "")
+	w.end(firstDelivery, begun, manual, ledger.Done)
+	w.refused(refusal.Conflict, mark)
+	w.do(dismiss)
+	expectEqual(w, "whether the delivery was given up", w.delivery(firstDelivery).GivenUp, false)
+}

@@ -52,8 +52,10 @@ func TestAnIDGetsAMentionOnlyIfNoGuessAtItsLetterCaseWouldFindIt(t *testing.T) {
 			return ledger.RegisterOrder(tx, ledger.Registration{ID: "o", Customer: name, Terms: terms(false)})
 		})
 		expectEqual(w, "the finds of the customer "+name, len(w.filedUnder(name)), c.asCustomer)
-		w = registered(t).after(pays(paid(name, "r")), pays(join(name)))
+		w = registered(t).after(pays(paid(name, "r")))
 		expectEqual(w, "the finds of the payment "+name, len(w.filedUnder(name)), c.asPayment)
+		w.state(join(name))
+		expectEqual(w, "the finds after a further event of "+name, len(w.filedUnder(name)), c.asPayment)
 	}
 }
 

@@ -165,3 +165,13 @@ func TestARefusalTellsOnlyWhatHappenedAfterTheVersion(t *testing.T) {
 		t.Errorf("the refusal is %v", err)
 	}
 }
+
+func TestAStaleAdjustmentIsNotBlamedOnOneThatItsOperatorHadSeen(t *testing.T) {
+	t.Parallel()
+	w := sold(t).after(does(adjust("first", 5, nil)))
+	seen := w.customer().Version()
+	w.after(spends("job", 1)).expectStale(func(tx *store.Tx) error {
+		_, err := ledger.Adjust(tx, "user-9", "second", 5, nil, seeing(seen))
+		return err
+	}, "credits were given, spent or taken back")
+}

@@ -154,3 +154,20 @@ func TestAnOrdinaryPaymentIsReadInThreeBatches(t *testing.T) {
 		{ledger.CustomerKey("user-9"), ledger.KindOrder.Key("o")},
 	})
 }
+
+func TestAPreviewJudgesAtMostTwentyOfTheItemsThatItWakes(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "stripe")
+	keys := numbered(21, "p", w.paymentKey)
+	for _, id := range numbered(21, "p", func(id string) string { return id }) {
+		w.state(paid(id, id))
+	}
+	expectEqual(w, "the error", w.commit(func(tx *store.Tx) error {
+		for _, key := range keys {
+			store.Get[ledger.Payment](tx, key).Due = tx.Now
+		}
+		ledger.Foresee(tx)
+		return nil
+	}), nil)
+	expectEqual(w, "the payments left to judge", slices.DeleteFunc(keys, func(key store.Key) bool { return w.items[key].Due != w.now }), []store.Key{w.paymentKey("p20")})
+}

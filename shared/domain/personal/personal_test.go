@@ -71,3 +71,11 @@ func TestAnIDCountsOnlyInAFieldThatSaysWhatItIs(t *testing.T) {
 		}
 	}
 }
+
+func TestAMailboxHasAtMost254Bytes(t *testing.T) {
+	t.Parallel()
+	longest := strings.Repeat("a", 242) + "@example.com"
+	if !personal.IsMailbox(longest) || personal.IsMailbox("a"+longest) {
+		t.Errorf("the limit is not %d bytes", len(longest))
+	}
+}

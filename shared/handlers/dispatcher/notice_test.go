@@ -152,3 +152,17 @@ func TestARepairKeepsANotice(t *testing.T) {
 		w.expect(notice, ledger.Delivered, 1, "200")
 	})
 }
+
+func TestOnlyARefusalBySlackAdvisesANewURL(t *testing.T) {
+	t.Parallel()
+	for status, want := range map[int]bool{http.StatusNotFound: true, http.StatusInternalServerError: false} {
+		play(t, "", func(w *world) {
+			w.addSlack("shop")
+			w.receive = answer(status)
+			w.dispatch(w.fulfill("1001"))
+			if got := strings.Contains(fmt.Sprint(w.Dump()), "with a new URL"); got != want {
+				w.t.Errorf("whether a %d advises that: got %t", status, got)
+			}
+		})
+	}
+}
