@@ -16,7 +16,8 @@ import (
 
 // File is an export that has been read and checked to its end.
 type File struct {
-	rows []row
+	// rows are pointers because a row is large, and a growing slice of them would be in memory twice.
+	rows []*row
 	// dated is set if the rows have dates.
 	dated bool
 	// ownIDs is set if the ids come from the column that the provider's own file has them in.
@@ -156,10 +157,10 @@ func (f *File) add(r row) (err error) {
 	}
 	if i, seen := f.byID[r.ID]; seen {
 		f.repeats++
-		f.rows[i], err = f.rows[i].merge(r)
+		*f.rows[i], err = f.rows[i].merge(r)
 	} else if r.ID != "" {
 		f.byID[r.ID] = len(f.rows)
-		f.rows = append(f.rows, r)
+		f.rows = append(f.rows, &r)
 	}
 	return err
 }

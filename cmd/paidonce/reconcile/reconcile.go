@@ -140,7 +140,7 @@ func (r *run) compare(ctx context.Context) error {
 		}
 		r.known += len(payments)
 		for _, row := range rows {
-			r.judgeByAnyID(row, byID)
+			r.judgeByAnyID(*row, byID)
 		}
 		advance(len(rows))
 	}
