@@ -45,17 +45,20 @@ func TestABacklogTooLongToCountSaysSo(t *testing.T) {
 		t.Skip("it is slow")
 	}
 	e := open(t)
-	for batch := range 11 {
+	for batch := range 21 {
 		must(t, e.Run(t.Context(), func(tx *store.Tx) error {
-			for i := range engine.BacklogCap / 10 {
+			for i := range engine.BacklogCap / 20 {
 				store.Get[ledger.Review](tx, ledger.KindReview.Key(fmt.Sprint(batch, "-", i))).Opened = 1
+				*store.Get[ledger.Payment](tx, ledger.KindPayment.Key(fmt.Sprint(batch, "-", i))) = ledger.Payment{
+					Since: 30, State: ledger.InReview, Facts: event.Payment{Status: event.Paid, PaidAt: 25}, Events: []ledger.PaymentEvent{{Event: "1"}},
+				}
 			}
 			return nil
 		}))
 	}
 	got, err := e.Backlog(t.Context())
 	must(t, err)
-	if got.Reviews.Count != engine.BacklogCap || !got.Reviews.Capped || got.Unfulfilled.Capped {
+	if got.Reviews.Count != engine.BacklogCap || !got.Reviews.Capped || !got.Unfulfilled.Capped || got.Paused.Capped {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -328,6 +328,7 @@ func TestAMergedLotIsTakenBackFromEachBalanceThatMayHoldIt(t *testing.T) {
 	a.checkBooks()
 	a.owes("x")
 	a.expectCredits(0, 1050)
+	a.expectCredits(149, 560)
 	a.checkBooks()
 	a.owes("z", portion(0, 7, at(500)))
 	a.owes("last", portion(0, 30, at(170)))
@@ -355,4 +356,14 @@ func TestARefundReadsNoOrderThatItCanDoWithout(t *testing.T) {
 		t.Errorf("it read the order %q", order)
 		return &credit.Lots{}
 	})
+}
+
+func TestAMergedLotThatIsPartlyTakenBackLeavesLaterBalancesAlone(t *testing.T) {
+	t.Parallel()
+	a := fullWallet(t)
+	a.owes("x", portion(0, 100, at(100)))
+	a.owes("y", portion(0, 100, at(150)))
+	a.owes("x", portion(0, 60, at(100)))
+	a.expectCredits(99, 1160)
+	a.expectCredits(149, 600)
 }

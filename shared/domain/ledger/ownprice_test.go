@@ -98,6 +98,7 @@ func TestThePriceIsMetByAnyOfItsFigures(t *testing.T) {
 		"the total":            leadsTo(fulfilled, says(event.Payment{Figures: event.Figures{Subtotal: "40.00", Total: "49.00"}}), says(event.Payment{Captured: "49.00"})),
 		"the list price":       leadsTo(fulfilled, says(event.Payment{Currency: "EUR", Figures: event.Figures{Subtotal: "45.00"}, List: "49.00", ListCurrency: "USD"})),
 		"another list price":   leadsTo(held, says(event.Payment{Currency: "EUR", Figures: event.Figures{Subtotal: "49.00"}, List: "48.00", ListCurrency: "USD"})),
+		"its figure in pounds": leadsTo(held, says(event.Payment{Currency: "EUR", Figures: event.Figures{Subtotal: "55.00"}, List: "49.00", ListCurrency: "GBP"})),
 		"a quote that is paid": leadsTo(fulfilled, unpaid, says(event.Payment{Captured: "39.00"})),
 		"a partial capture":    leadsTo(held, unpaid, says(event.Payment{Captured: "7.00"})),
 		"a smaller sum polled": leadsTo(held, unpaid, says(event.Payment{Polled: "7.00"})),

@@ -57,6 +57,7 @@ func TestAnIDCountsOnlyInAFieldThatSaysWhatItIs(t *testing.T) {
 			ProviderIDs: []string{"BILL-778"},
 		},
 		`{"x":{"order":["a"]}}`:                                 {Orders: []string{"a"}},
+		`{"order":[{"id":"a"}]}`:                                {Orders: []string{"a"}, ProviderIDs: []string{"a"}},
 		`{"user":"` + longest + `","buyer":"b` + longest + `"}`: {Customers: []string{longest}},
 		strings.Repeat(`{"user":`, 32) + `"a"`:                  {Customers: []string{"a"}},
 		"\uFEFF" + `{"data":{"invoiceId":"inv_1","payment":["pi_1","pi_2"],"email":"ann\u0040example.com","cut`: {
