@@ -15,8 +15,10 @@ const sideTimeout = time.Second
 
 // accept stores an arrival once, and wakes the consumer if it still has work to do on it. It returns the event's key and a word for the outcome.
 func (r *Receiver) accept(ctx context.Context, a ledger.Arrival) (store.Key, string, error) {
-	key, e := a.Admit()
+	key, admitted := a.Admit()
+	e := admitted
 	if e.IsUnderway() && r.isKnown(ctx, e) {
+		e = new(*admitted) // A repeat is compared as it was admitted, since an ignored event conflicts with nothing.
 		e.IgnoreAsKnown()
 	}
 	first, existed, err := r.stack.Insert(ctx, key, e)
@@ -24,7 +26,7 @@ func (r *Receiver) accept(ctx context.Context, a ledger.Arrival) (store.Key, str
 	case err != nil:
 		return "", "", err
 	case existed:
-		return r.acceptRepeat(ctx, a, first)
+		return r.acceptRepeat(ctx, a, key, admitted, first)
 	}
 	r.noteAuthentic(key, e, false)
 	r.wake(ctx, key, e)
@@ -36,8 +38,7 @@ func (r *Receiver) accept(ctx context.Context, a ledger.Arrival) (store.Key, str
 
 // acceptRepeat deals with an arrival whose key is taken by the first event with its id.
 // That proves nothing about the queue, since the first may be this request's own write.
-func (r *Receiver) acceptRepeat(ctx context.Context, a ledger.Arrival, first *ledger.Event) (store.Key, string, error) {
-	key, e := a.Admit()
+func (r *Receiver) acceptRepeat(ctx context.Context, a ledger.Arrival, key store.Key, e, first *ledger.Event) (store.Key, string, error) {
 	r.confirm(ctx, key, first)
 	conflictKey, conflicting, err := a.Conflict(key, e, first)
 	switch {
