@@ -261,7 +261,7 @@ func TestAPreviewIsCommittedOnlyIfNothingThatItReadHasChanged(t *testing.T) {
 	must(t, err)
 	wantCount(t, e, "a", 0)
 	must(t, e.CommitPreview(t.Context(), changes))
-	if _, stale := errors.AsType[*dynamo.StaleError](e.CommitPreview(t.Context(), changes)); !stale {
+	if !dynamo.IsStale(e.CommitPreview(t.Context(), changes)) {
 		t.Error("a preview was committed twice")
 	}
 	wantCount(t, e, "a", 1)

@@ -103,7 +103,7 @@ func TestAnOrderWithNoCustomerMakesNone(t *testing.T) {
 	w.state(paid("p1", "r"))
 	w.expect("[fulfilled] payments=1 credits=0 licenses=1 access=[] reviews=[]")
 	expectEqual(w, "customers", len(all[ledger.Customer](w, ledger.KindCustomer)), 0)
-	expectEqual(w, "the order's owner", w.items[ledger.KindOrder.Key("o")].Owner, "")
+	expectEqual(w, "the order's owner", w.items[orderKey].Owner, "")
 }
 
 func TestARefundEndsTheAccessOfAnOrderThatGaveNoCredits(t *testing.T) {

@@ -78,6 +78,15 @@ func inDoubt(t *testing.T, r ledger.Recovery) *world {
 	return w
 }
 
+// outlastsLease begins a send of the first delivery, and has another dispatcher find it uncertain once its lease is over. It returns that send.
+func (w *world) outlastsLease() ledger.Delivery {
+	w.t.Helper()
+	begun := w.begin(firstDelivery, manual, ledger.TaskSend)
+	w.reach(firstDelivery)
+	w.begin(firstDelivery, manual, "")
+	return begun
+}
+
 func TestADeliveredMessageIsNeverSentAgain(t *testing.T) {
 	t.Parallel()
 	for _, r := range recoveries {
@@ -289,9 +298,7 @@ func TestADispatcherThatLostItsLeaseCannotRecordAFailure(t *testing.T) {
 func TestALateSuccessClosesTheReviewThatItsSilenceOpened(t *testing.T) {
 	t.Parallel()
 	w := sold(t)
-	late := w.begin(firstDelivery, manual, ledger.TaskSend)
-	w.reach(firstDelivery)
-	w.begin(firstDelivery, manual, "")
+	late := w.outlastsLease()
 	w.end(firstDelivery, late, manual, ledger.Done)
 	w.expectDelivery(ledger.Delivered)
 

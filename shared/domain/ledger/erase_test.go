@@ -29,7 +29,7 @@ func TestTheProvidersIDForAnErasedBuyerLeavesTheirEarlierPaymentsOnly(t *testing
 	w := registered(t).after(atProvider("cus_1", paid("p1", "r")), atProvider("cus_1", paid("earlier", "x")), atProvider("cus_2", paid("another's", "y")))
 	expectEqual(w, "the id on an accepted payment", w.payment("p1").Facts.ProviderCustomer, "cus_1")
 	e := w.erasing("user-9")
-	w.erase(e, ledger.Lead{Key: ledger.KindOrder.Key("o"), Theirs: true})
+	w.erase(e, ledger.Lead{Key: orderKey, Theirs: true})
 	w.erase(e, ledger.Lead{Key: w.paymentKey("p1"), Theirs: true})
 	w.now++
 	w.after(atProvider("cus_1", paid("later", "z")), atProvider("cus_1", join("p1")))
@@ -73,7 +73,7 @@ func TestOnlyTheLastPassQueriesForWhatIsUnlikelyToNameAnOrder(t *testing.T) {
 		e := w.erasing("user-9")
 		e.Stage = stage
 		var owners []string
-		for _, lead := range w.erase(e, ledger.Lead{Key: ledger.KindOrder.Key("o"), Theirs: true}) {
+		for _, lead := range w.erase(e, ledger.Lead{Key: orderKey, Theirs: true}) {
 			if lead.Owner != "" {
 				owners = append(owners, lead.Owner)
 			}

@@ -17,7 +17,7 @@ func TestAnOrderIsListedAsLiveOrClosedAndUnderItsCustomer(t *testing.T) {
 	cancelled.do(cancelOrder)
 	revoked.do(revokeByHand)
 	for w, want := range map[*world]store.List{registered(t): ledger.LiveOrders, sold(t): ledger.LiveOrders, cancelled: ledger.ClosedOrders, revoked: ledger.ClosedOrders} {
-		item := w.items[ledger.KindOrder.Key("o")]
+		item := w.items[orderKey]
 		expectEqual(w, "the list", item.List, want)
 		expectEqual(w, "the owner", item.Owner, ledger.OrdersOf("user-9"))
 	}

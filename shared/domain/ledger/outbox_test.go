@@ -121,9 +121,7 @@ func TestADeliverySaysWhichDecisionEndedIt(t *testing.T) {
 	}
 	for _, action := range []ledger.Action{ledger.MarkDelivered, ledger.Dismiss} {
 		w := sold(t)
-		begun := w.begin(firstDelivery, manual, ledger.TaskSend)
-		w.reach(firstDelivery)
-		w.begin(firstDelivery, manual, "")
+		begun := w.outlastsLease()
 		expectEqual(w, "the decision while it is uncertain", decision(w), "")
 		w.do(w.decide(ledger.DeliveryUncertain, action, ""))
 		expectEqual(w, "the decision", decision(w), action)

@@ -49,8 +49,6 @@ func keepsFromBefore(kind store.Kind, steps ...step) step {
 // stored returns a payment as it is stored, with no worker run first.
 func (w *world) stored(id string) *ledger.Payment { return get[ledger.Payment](w, w.paymentKey(id)) }
 
-const orderKey = store.Key("order#o")
-
 func TestAPendingEventIsAppliedByTheRepairOnlyIfItWasNextOrItsPaymentWaitsForIt(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

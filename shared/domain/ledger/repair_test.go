@@ -149,8 +149,8 @@ func deliversAll(w *world) {
 	recovery := ledger.Recovery{Mode: ledger.Idempotent, RetryFor: 400 * day}
 	for range 40 {
 		decides(ledger.DeliveryUncertain, ledger.Retry)(w)
-		keys := slices.DeleteFunc(slices.Sorted(maps.Keys(w.items)), func(key store.Key) bool {
-			return key.Kind() != ledger.KindDelivery || w.items[key].Due == 0 || w.items[key].Due == store.Never
+		keys := slices.DeleteFunc(w.keysOf(ledger.KindDelivery), func(key store.Key) bool {
+			return w.items[key].Due == 0 || w.items[key].Due == store.Never
 		})
 		if len(keys) == 0 {
 			return

@@ -190,9 +190,7 @@ func TestRevokingTakesAPaymentOffTheHeldList(t *testing.T) {
 func TestADeliverysReviewThatClosedItselfCanStillBeDismissedAndNotMarked(t *testing.T) {
 	t.Parallel()
 	w := sold(t)
-	begun := w.begin(firstDelivery, manual, ledger.TaskSend)
-	w.reach(firstDelivery)
-	w.begin(firstDelivery, manual, "")
+	begun := w.outlastsLease()
 	dismiss, mark := w.decide(ledger.DeliveryUncertain, ledger.Dismiss, ""), w.decide(ledger.DeliveryUncertain, ledger.MarkDelivered, "")
 	w.end(firstDelivery, begun, manual, ledger.Done)
 	w.refused(refusal.Conflict, mark)

@@ -13,13 +13,9 @@ func underway(reference string) event.Payment {
 }
 
 // isSpared reports whether the receiver would store an arrival as ignored, because it says nothing new.
-func (w *world) isSpared(a ledger.Arrival) (spared bool) {
+func (w *world) isSpared(a ledger.Arrival) bool {
 	_, e := a.Admit()
-	w.do(func(tx *store.Tx) error {
-		spared = e.IsUnderway() && ledger.IsKnown(tx, e)
-		return nil
-	})
-	return spared
+	return ask(w, func(tx *store.Tx) bool { return e.IsUnderway() && ledger.IsKnown(tx, e) })
 }
 
 func TestOnlyAStepThatAddsNothingIsSparedTheQueue(t *testing.T) {

@@ -96,7 +96,7 @@ func TestAFailureDoesNotShortenADeliverysLease(t *testing.T) {
 func TestAFailureDoesNotReviveFinishedWork(t *testing.T) {
 	t.Parallel()
 	w := sold(t)
-	for _, key := range []store.Key{w.paymentKey("p1"), ledger.KindOrder.Key("o")} {
+	for _, key := range []store.Key{w.paymentKey("p1"), orderKey} {
 		w.fail(key, 5)
 		expectEqual(w, "its due time", w.items[key].Due, 0)
 	}
@@ -151,7 +151,7 @@ func TestAnOrdinaryPaymentIsReadInThreeBatches(t *testing.T) {
 	expectEqual(w, "the batches", w.reads, [][]store.Key{
 		{key},
 		{w.paymentKey("p1"), ledger.RefKey(w.source().Scope, ledger.ByReference, "r")},
-		{ledger.CustomerKey("user-9"), ledger.KindOrder.Key("o")},
+		{ledger.CustomerKey("user-9"), orderKey},
 	})
 }
 

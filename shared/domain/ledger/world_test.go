@@ -221,10 +221,8 @@ func registerAs(r ledger.Registration) store.Rule {
 }
 
 func all[T any, P store.RecordPointer[T]](w *world, kind store.Kind) (records []P) {
-	for _, key := range slices.Sorted(maps.Keys(w.items)) {
-		if key.Kind() == kind {
-			records = append(records, get[T, P](w, key))
-		}
+	for _, key := range w.keysOf(kind) {
+		records = append(records, get[T, P](w, key))
 	}
 	return records
 }
@@ -237,7 +235,9 @@ func get[T any, P store.RecordPointer[T]](w *world, key store.Key) P {
 	return record
 }
 
-func (w *world) order() *ledger.Order { return get[ledger.Order](w, ledger.KindOrder.Key("o")) }
+const orderKey = store.Key("order#o")
+
+func (w *world) order() *ledger.Order { return get[ledger.Order](w, orderKey) }
 
 // decide resolves the one open review of a reason.
 func (w *world) decide(reason ledger.Reason, action ledger.Action, order string) store.Rule {
