@@ -21,12 +21,26 @@ func byReceiver(c scenario.Call) bool { return c.Function == template.Receiver }
 
 func TestANewEventIsStoredAndThenEnqueuedBeforeItsAnswer(t *testing.T) {
 	t.Parallel()
-	s := onTest(t)
+	s := unswept(t) // On a shared stack, another test's bad webhook would make this one news of the endpoint's health.
 	calls, sale := watch(s, byReceiver), s.Sell(scenario.Yolfi())
 	receipt := s.Send(s.Confirmation(sale), http.StatusOK)
 	scenario.Want(s, "the receiver's calls", calls(receipt.Event), []string{"PutItem", "SendMessageBatch"})
 	scenario.Want(s, "the event", s.Processed(receipt).Status, ledger.EventApplied)
 	s.Expect(sale, scenario.Fulfilled())
+}
+
+func TestOnlyTheFirstEventAfterARefusalAlsoNotesTheEndpointsHealth(t *testing.T) {
+	t.Parallel()
+	s := unswept(t)
+	forger := scenario.Yolfi()
+	forger.Secret = "a guess"
+	s.Send(s.Signed(forger, []byte("{}")), http.StatusUnauthorized)
+
+	calls := watch(s, byReceiver)
+	first := s.Pay(s.Sell(scenario.Yolfi()))
+	scenario.Want(s, "the calls for the first event", calls(first.ID), []string{"PutItem", "SendMessageBatch", "PutItem"})
+	second := s.Pay(s.Sell(scenario.Yolfi()))
+	scenario.Want(s, "the calls for the second event", calls(second.ID), []string{"PutItem", "SendMessageBatch"})
 }
 
 func TestAFailedEnqueueIsAcknowledgedAndARepeatEnqueuesOnlyWhilePending(t *testing.T) {
