@@ -10,6 +10,7 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/local"
 	"github.com/paidonce/paidonce/shared/local/scenario"
+	"github.com/paidonce/paidonce/shared/providers/script"
 )
 
 // atEachCardProvider runs a test on a stack whose endpoint "shop" sells a small catalog by price ids.
@@ -75,7 +76,7 @@ func TestAChangeOfPlanStartsFromWhatItsOrderHolds(t *testing.T) {
 	t.Parallel()
 	atEachCardProvider(t, func(s shell) {
 		begun := time.Now().UTC().Truncate(time.Second).AddDate(0, 0, -16)
-		end := begun.AddDate(0, 1, 0)
+		end := script.MonthAfter(begun)
 		halfway := begun.Add(end.Sub(begun) / 2)
 		s.send("shop --product basic --customer user-9 --at " + begun.Format(time.RFC3339))
 		o := s.expect(s.saleOf("user-9").ID, ledger.Fulfilled, 100)

@@ -13,6 +13,7 @@ import (
 	"github.com/paidonce/paidonce/cmd/paidonce/parse"
 	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/client"
+	"github.com/paidonce/paidonce/shared/domain/coverage"
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/money"
@@ -69,7 +70,8 @@ func (s saleFlags) play(ctx context.Context, a *app, e wire.Endpoint, mode event
 		}
 		sale := s.Sale
 		if recurrence != nil && sale.PeriodEnd.IsZero() {
-			sale.PeriodEnd = onePeriodAfter(sale.At, *recurrence)
+			period := coverage.Interval{Unit: recurrence.Interval, Count: recurrence.Count}
+			sale.PeriodEnd = period.After(event.At(sale.At), 1).Std()
 		}
 		more, err := sample.Play(e.Config(), story, sale)
 		if err != nil {
@@ -78,20 +80,6 @@ func (s saleFlags) play(ctx context.Context, a *app, e wire.Endpoint, mode event
 		bodies = append(bodies, more...)
 	}
 	return bodies, nil
-}
-
-func onePeriodAfter(start time.Time, r wire.Recurrence) time.Time {
-	n := max(r.Count, 1)
-	switch r.Interval {
-	case "day":
-		return start.AddDate(0, 0, n)
-	case "week":
-		return start.AddDate(0, 0, 7*n)
-	case "month":
-		return start.AddDate(0, n, 0)
-	default:
-		return start.AddDate(n, 0, 0)
-	}
 }
 
 // forgetFirstPayment leaves out what only the first story's payment charged for.

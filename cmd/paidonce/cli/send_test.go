@@ -3,8 +3,10 @@ package cli_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/paidonce/paidonce/shared/app/wire"
+	"github.com/paidonce/paidonce/shared/domain/coverage"
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/local"
@@ -48,7 +50,7 @@ func TestSendFollowsASubscriptionAndRefundsItsLatestPayment(t *testing.T) {
 			s.sell("1", name, "--interval year --license pro")
 			s.send(name + " --order 1")
 			o := s.expect("1", ledger.Fulfilled, 100)
-			scenario.Want(t, "the period's end", o.Subscription.AccessUntil, o.Payments[0].Date.AddDate(1, 0, 0))
+			scenario.Want(t, "the period's end", o.Subscription.AccessUntil, coverage.Interval{Unit: "year"}.After(event.At(o.Payments[0].Date), 1).Std())
 			s.send(name + " renewal --order 1")
 			s.send(name + " renewal --order 1")
 			s.expect("1", ledger.Fulfilled, 300)
@@ -58,6 +60,20 @@ func TestSendFollowsASubscriptionAndRefundsItsLatestPayment(t *testing.T) {
 			s.send(name + " cancel --order 1")
 			s.ok("orders show 1", "Subscription cancelled")
 		})
+	}
+}
+
+func TestSendEndsAPeriodInAShortMonthOnItsLastDay(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ terms, paid, end string }{
+		{"--interval month", "2026-01-31", "2026-02-28"},
+		{"--interval year", "2024-02-29", "2025-02-28"},
+	} {
+		s := start(t, local.Options{}, "stripe")
+		s.sell("1", "stripe", c.terms)
+		s.send("stripe --order 1 --at " + c.paid)
+		o := s.expect("1", ledger.Fulfilled, 100)
+		scenario.Want(t, "the end of the period from "+c.paid, o.Subscription.AccessUntil.Format(time.DateOnly), c.end)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/paidonce/paidonce/shared/local/scenario"
 	"github.com/paidonce/paidonce/shared/providers"
 	"github.com/paidonce/paidonce/shared/providers/sample"
+	"github.com/paidonce/paidonce/shared/providers/script"
 )
 
 // catalogSale makes up a sale through a new endpoint. No order is registered for it.
@@ -61,7 +62,7 @@ func upgrade(s *scenario.Shop) (string, scenario.Outcome) {
 	now := time.Now().UTC().Truncate(time.Second)
 	sale.Subscription = scenario.ID("sub_")
 	sale.PeriodStart = now.AddDate(0, 0, -16)
-	sale.PeriodEnd = sale.PeriodStart.AddDate(0, 1, 0)
+	sale.PeriodEnd = script.MonthAfter(sale.PeriodStart)
 	sale.At = sale.PeriodStart
 	sale.Items = []sample.Item{{Price: seat, Quantity: 1, Amount: "20.00"}}
 	s.Play(s.Story(sale, sample.Purchase)...)

@@ -9,6 +9,8 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/paidonce/paidonce/shared/domain/coverage"
+	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/money"
 )
 
@@ -111,7 +113,12 @@ func (s *Script) Rate() decimal.Decimal {
 // Period returns the subscription's current period, with the defaults that Sale describes.
 func (s *Script) Period() (start, end time.Time) {
 	start = cmp.Or(s.PeriodStart, s.At)
-	return start, cmp.Or(s.PeriodEnd, start.AddDate(0, 1, 0))
+	return start, cmp.Or(s.PeriodEnd, MonthAfter(start))
+}
+
+// MonthAfter returns the end of a monthly period, as providers count it.
+func MonthAfter(start time.Time) time.Time {
+	return coverage.Interval{Unit: "month"}.After(event.At(start), 1).Std()
 }
 
 // Cycle returns how often a recurring price is billed, judging by the period. A trial says nothing of that, so its prices are monthly.
