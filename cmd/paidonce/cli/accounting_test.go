@@ -79,7 +79,7 @@ func TestReconcileRepairsAnOutageOnce(t *testing.T) {
 	for _, id := range []string{"heard", "lost", "unconfirmed", "partial"} {
 		scenario.Want(t, "payments of "+id, len(s.expect(id, ledger.Fulfilled, 100).Payments), 1)
 	}
-	scenario.Want(t, "reviews", s.ok("reviews list --json"), "[]\n")
+	s.wantNoReviews()
 }
 
 func TestReconcileAppliesNoRefundedRowAndNoTokenAmount(t *testing.T) {
@@ -288,7 +288,7 @@ ref_included,40.83,49.00,USD,completed
 	for _, id := range []string{"plain", "coupon", "included"} {
 		s.expect(id, ledger.Fulfilled, 100)
 	}
-	scenario.Want(t, "reviews", s.ok("reviews list --json"), "[]\n")
+	s.wantNoReviews()
 }
 
 func TestReconcileAppliesACatalogSaleOnlyIfItsSumSaysWhatWasSold(t *testing.T) {
@@ -305,7 +305,7 @@ txn_open,49.00,USD,completed,pri_open,user-4
 `).findings(6, "paddle - --link price --named customer --apply", "applied txn_one", "missing txn_three", "missing txn_open")
 	s.expect(s.saleOf("user-2").ID, ledger.Fulfilled, 100)
 	scenario.Want(t, "orders", len(read[[]wire.OrderSummary](s, "orders list")), 2)
-	scenario.Want(t, "reviews", s.ok("reviews list --json"), "[]\n")
+	s.wantNoReviews()
 }
 
 func TestReconcileAppliesALostRenewalOfSeveralSeatsAndNoChangeOfPlan(t *testing.T) {
@@ -325,7 +325,7 @@ txn_6,50.00,USD,completed,pri_seat,sub_1,2026-12-01,subscription_recurring
 	s.piping(strings.Replace(file, "origin", "note", 1)).exits(6, "reconcile "+line, `no column "origin"`)
 	s.piping(file).findings(6, line, "applied txn_2", "missing txn_3", "missing txn_6")
 	s.expect(s.saleOf("user-1").ID, ledger.Fulfilled, 600)
-	scenario.Want(t, "reviews", s.ok("reviews list --json"), "[]\n")
+	s.wantNoReviews()
 }
 
 func TestReconcileDoesNotMissAPaymentThatChargedNothing(t *testing.T) {

@@ -26,7 +26,7 @@ func atEachCardProvider(t *testing.T, test func(s shell)) {
 			s.ok("products put basic --amount 10.00 --currency USD --credits 100 --license editor --interval month --link shop=price_basic --link shop=price_basic_yearly")
 			s.ok("products put team --amount 30.00 --currency USD --credits 300 --license editor --entitlement seats/5 --interval month --link shop=price_team")
 			test(s)
-			scenario.Want(t, "reviews", s.ok("reviews list --json"), "[]\n")
+			s.wantNoReviews()
 		})
 	}
 }

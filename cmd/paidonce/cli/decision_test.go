@@ -143,11 +143,11 @@ func TestErasureFindsABuyerWhosePaymentWasAcceptedByHand(t *testing.T) {
 	t.Parallel()
 	s := start(t, local.Options{}, "stripe")
 	s.sell("1", "stripe", "")
-	s.send("stripe --link plink_old --payment pi_1 --email zed@example.com")
-	s.ok(`payments move stripe pi_1 --order 1 --note "Zed rang"`)
-	s.ok("customers erase zed@example.com --yes")
+	s.send("stripe --link plink_old --payment pi_1 --email zed.b@example.com")
+	s.ok(`payments move stripe pi_1 --order 1 --note "Zed.B rang"`)
+	s.ok("customers erase zed.b@example.com --yes")
 	s.ok("payments reopen stripe pi_1 --note wrong")
-	if shown := s.ok("payments show stripe pi_1 --json"); strings.Contains(strings.ToLower(shown), "zed") {
+	if shown := s.ok("payments show stripe pi_1 --json"); strings.Contains(strings.ToLower(shown), "zed.b") {
 		t.Errorf("the payment is %s", shown)
 	}
 }

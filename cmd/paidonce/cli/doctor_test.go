@@ -1,10 +1,10 @@
 package cli_test
 
 import (
+	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"net/http/httputil"
-	"net/url"
+	"strconv"
 	"testing"
 	"time"
 
@@ -15,6 +15,17 @@ import (
 	"github.com/paidonce/paidonce/shared/local/scenario"
 	"github.com/paidonce/paidonce/shared/providers"
 )
+
+// diagnoses repeats a cause until the doctor ends with a code and says some things, and returns its report.
+// The stack notes an endpoint's health beside its real work, and drops a note that is slow to write.
+func (s shell) diagnoses(cause func(), code int, says ...string) string {
+	s.Helper()
+	return scenario.Until(s, fmt.Sprintf("the doctor to exit with %d and say %q", code, says), func() (result, bool) {
+		cause()
+		r := s.run("doctor")
+		return r, r.is(code, says...)
+	}).out
+}
 
 func TestDoctorSaysWhatToPasteAndItsEventIsHarmless(t *testing.T) {
 	t.Parallel()
@@ -32,12 +43,16 @@ func TestDoctorNamesAnAPIKeyUsedAsTheSigningSecret(t *testing.T) {
 	s := start(t, local.Options{})
 	s.piping("sk_test_made_up").ok("endpoints put stripe --provider stripe --account shop", "looks like an API key")
 	s.sell("1", "stripe", "")
-	s.exits(5, "send stripe --order 1", "refuses the signature")
-	s.exits(6, "doctor", "Endpoint stripe, wrong signature: The secret looks like an API key")
+	s.diagnoses(func() { s.exits(5, "send stripe --order 1", "refuses the signature") }, 6, "Endpoint stripe, wrong signature: The secret looks like an API key")
 
 	s.piping(secret).ok("endpoints rotate stripe --keep-old 0")
-	s.send("stripe --order 1")
-	s.ok("doctor", "Events have been accepted since", "(applied)", "No problems")
+	sales := 1
+	another := func() {
+		sales++
+		s.sell(strconv.Itoa(sales), "stripe", "")
+		s.send("stripe --order " + strconv.Itoa(sales))
+	}
+	s.diagnoses(another, 0, "Events have been accepted since", "(applied)", "No problems")
 }
 
 func TestDoctorNamesClockSkewAtTheSender(t *testing.T) {
@@ -46,20 +61,21 @@ func TestDoctorNamesClockSkewAtTheSender(t *testing.T) {
 	body := providers.Ping("late")
 	headers, err := providers.Endpoint{Provider: "stripe"}.Sign(body, secret, time.Now().Add(-time.Hour))
 	scenario.Must(t, err)
-	_, err = client.New(s.env["PAIDONCE_URL"], "").Send(t.Context(), client.Request{Method: http.MethodPost, Path: "/webhooks/stripe", Header: headers, Body: body})
-	scenario.Want(t, "status", client.StatusOf(err), http.StatusUnauthorized)
-	s.exits(6, "doctor", "stale signature", "clock skew")
+	sender := client.New(s.env["PAIDONCE_URL"], "")
+	sendLate := func() {
+		_, err := sender.Send(t.Context(), client.Request{Method: http.MethodPost, Path: "/webhooks/stripe", Header: headers, Body: body})
+		scenario.Want(t, "status", client.StatusOf(err), http.StatusUnauthorized)
+	}
+	s.diagnoses(sendLate, 6, "stale signature", "clock skew")
 }
 
 func TestDoctorNamesTheWrongMode(t *testing.T) {
 	t.Parallel()
 	live := start(t, local.Options{Mode: event.Live}, "stripe")
-	live.send("stripe --live --mode test")
-	live.exits(6, "doctor", "sending in test mode to a live stack")
+	live.diagnoses(func() { live.send("stripe --live --mode test") }, 6, "sending in test mode to a live stack")
 
 	test := start(t, local.Options{}, "stripe")
-	test.send("stripe --mode live")
-	test.exits(6, "doctor", "Endpoint stripe, mode_mismatch: Point the provider's live webhook at your live stack")
+	test.diagnoses(func() { test.send("stripe --mode live") }, 6, "Endpoint stripe, mode_mismatch: Point the provider's live webhook at your live stack")
 }
 
 func TestDoctorSeesThisMachinesClockABlockedURLAndAFailingDestination(t *testing.T) {
@@ -70,16 +86,16 @@ func TestDoctorSeesThisMachinesClockABlockedURLAndAFailingDestination(t *testing
 	s.send("stripe --order 1")
 	s.reviews(ledger.DeliveryUncertain, 1)
 
-	target, err := url.Parse(s.env["PAIDONCE_URL"])
-	scenario.Must(t, err)
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.ModifyResponse = func(r *http.Response) error {
-		if r.Header.Set("Date", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)); r.Request.URL.Path == "/webhooks/stripe" {
+	skewAndBlock := func(r *http.Response) error {
+		r.Header.Set("Date", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat))
+		if r.Request.URL.Path == "/webhooks/stripe" {
 			r.StatusCode = http.StatusForbidden
 		}
 		return nil
 	}
-	front := httptest.NewServer(proxy)
-	t.Cleanup(front.Close)
-	s.with("PAIDONCE_URL", front.URL).exits(6, "doctor", "This machine's clock is", "did not accept the test event", "Destination shop: 1 failed", "Open reviews: 1")
+	s = s.behind(func(w http.ResponseWriter, r *http.Request, stack *httputil.ReverseProxy) {
+		stack.ModifyResponse = skewAndBlock
+		stack.ServeHTTP(w, r)
+	})
+	s.exits(6, "doctor", "This machine's clock is", "did not accept the test event", "Destination shop: 1 failed", "Open reviews: 1")
 }

@@ -301,7 +301,7 @@ txn_3,10.00,USD,completed,,sub_1,2026-12-28,subscription_charge
 		"details":{"totals":{"subtotal":"1000","grand_total":"1000"}}}}`))
 	after := s.expect(before.ID, ledger.Fulfilled, 107)
 	scenario.Want(t, "access", after.Subscription.AccessUntil, before.Subscription.AccessUntil)
-	scenario.Want(t, "reviews", s.ok("reviews list --json"), "[]\n")
+	s.wantNoReviews()
 }
 
 func TestAReportedChangeOfPlanIsNoPeriod(t *testing.T) {

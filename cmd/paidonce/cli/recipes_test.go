@@ -123,9 +123,15 @@ func (s shell) follow(x step) shell {
 func (s shell) sleep() {
 	s.Helper()
 	next := time.Now().Truncate(time.Second).Add(time.Second)
+	// The counts come from several queries, between which an event can become a delivery. So two readings in a row must find no work.
+	quiet := 0
 	scenario.Until(s, "the stack to be idle", func() (wire.Status, bool) {
 		status := read[wire.Status](s, "status")
-		return status, status.PendingEvents+status.PendingDeliveries == 0
+		quiet++
+		if status.PendingEvents+status.PendingDeliveries > 0 {
+			quiet = 0
+		}
+		return status, quiet == 2
 	})
 	time.Sleep(time.Until(next))
 }
@@ -161,9 +167,4 @@ func (s shell) paidonce(x step) {
 		code = 6
 	}
 	s.piping(parts[1]).exits(code, parts[2], x.prints...)
-}
-
-func (s shell) wantNoReviews() {
-	s.Helper()
-	scenario.Want(s, "reviews", s.ok("reviews list --json"), "[]\n")
 }

@@ -2,9 +2,7 @@ package cli_test
 
 import (
 	"net/http"
-	"net/http/httptest"
 	"net/http/httputil"
-	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -16,21 +14,17 @@ import (
 
 // racing has another admin run a command just before this shell's first PUT reaches the stack.
 func (s shell) racing(line string) shell {
-	target, err := url.Parse(s.env["PAIDONCE_URL"])
-	scenario.Must(s, err)
 	other := sync.OnceFunc(func() {
 		if r := s.run(line); r.code != 0 {
 			s.Errorf("paidonce %s: %s", line, r.err)
 		}
 	})
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return s.behind(func(w http.ResponseWriter, r *http.Request, stack *httputil.ReverseProxy) {
 		if r.Method == http.MethodPut {
 			other()
 		}
-		httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)
-	}))
-	s.Cleanup(front.Close)
-	return s.with("PAIDONCE_URL", front.URL)
+		stack.ServeHTTP(w, r)
+	})
 }
 
 func TestTwoChangesMadeAtOnceBothStand(t *testing.T) {

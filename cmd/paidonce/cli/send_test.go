@@ -30,7 +30,7 @@ func TestSendPlaysEveryStoryOfEveryProvider(t *testing.T) {
 			s.send(name + " --order 1 --repeat 2 --shuffle")
 			s.send(name + " --order 1")
 			scenario.Want(t, "payments", len(s.expect("1", ledger.Fulfilled, 100).Payments), 1)
-			scenario.Want(t, "reviews", s.ok("reviews list --json"), "[]\n")
+			s.wantNoReviews()
 
 			for _, story := range sample.Stories(read[wire.Endpoint](s, "endpoints show "+name).Config()) {
 				s.send(name + " " + string(story) + " --subscription sub_1 --payment pay_" + string(story))

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +26,12 @@ import (
 )
 
 const secret = "whsec_bWFkZS11cC1zZWNyZXQ="
+
+func TestMain(m *testing.M) {
+	// Closing any test server closes the default transport's idle connections, which can break another test's request. This hides that method.
+	http.DefaultTransport = struct{ http.RoundTripper }{http.DefaultTransport}
+	m.Run()
+}
 
 // shell is a user's terminal.
 type shell struct {
@@ -85,12 +93,17 @@ func (s shell) run(line string) result {
 	return result{out.String(), err.String(), code}
 }
 
+// is reports whether a command ended with a code and said some things.
+func (r result) is(code int, says ...string) bool {
+	text := strings.Join(strings.Fields(r.out+r.err), " ")
+	return r.code == code && !slices.ContainsFunc(says, func(part string) bool { return !strings.Contains(text, part) })
+}
+
 // exits runs a line, and checks its exit code and that it says some things.
 func (s shell) exits(code int, line string, says ...string) result {
 	s.Helper()
 	r := s.run(line)
-	text := strings.Join(strings.Fields(r.out+r.err), " ")
-	if r.code != code || slices.ContainsFunc(says, func(part string) bool { return !strings.Contains(text, part) }) {
+	if !r.is(code, says...) {
 		s.Fatalf("paidonce %s\nexit %d, want %d and %q:\n%s%s", line, r.code, code, says, r.out, r.err)
 	}
 	return r
@@ -117,6 +130,17 @@ func (s shell) file(text string) string {
 	path := filepath.Join(s.TempDir(), "file")
 	scenario.Must(s, os.WriteFile(path, []byte(text), 0o600))
 	return `"` + path + `"`
+}
+
+// behind puts a proxy before the stack. Each request goes to a function, with the handler that passes it on.
+func (s shell) behind(serve func(w http.ResponseWriter, r *http.Request, stack *httputil.ReverseProxy)) shell {
+	target, err := url.Parse(s.env["PAIDONCE_URL"])
+	scenario.Must(s, err)
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		serve(w, r, httputil.NewSingleHostReverseProxy(target))
+	}))
+	s.Cleanup(front.Close)
+	return s.with("PAIDONCE_URL", front.URL)
 }
 
 // sell registers an order of 100 credits for 49.00 USD. Its customer and its reference are named after it.
@@ -157,6 +181,11 @@ func (s shell) reviews(reason ledger.Reason, n int) []wire.Review {
 		open := read[[]wire.Review](s, "reviews list --all --reason "+string(reason))
 		return open, len(open) == n
 	})
+}
+
+func (s shell) wantNoReviews() {
+	s.Helper()
+	scenario.Want(s, "reviews", s.ok("reviews list --json"), "[]\n")
 }
 
 // service is a destination that answers with a status, and counts what it gets.
