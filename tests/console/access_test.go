@@ -16,6 +16,7 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/local"
+	"github.com/paidonce/paidonce/shared/local/scenario"
 )
 
 // deployed is the shop's stack as a function on AWS would be configured for it.
@@ -124,7 +125,7 @@ func TestOnlyAnAdminReadsABodyOrErases(t *testing.T) {
 	t.Parallel()
 	s := openShop(t, local.Options{})
 	s.sell("1001", "buyer@example.com", credits)
-	check(t, s.send("stripe", signingSecret, []byte("a private address")))
+	scenario.Must(t, s.send("stripe", signingSecret, []byte("a private address")))
 	r := s.review(ledger.UnreadableEvent)
 	admin, support := s.visitor(s.APIKey), s.visitor(s.key("helpdesk", access.Support))
 	for _, path := range []string{"/console/reviews/" + r.ID, "/console/events/" + r.Event.ID} {

@@ -13,6 +13,7 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/access"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/local"
+	"github.com/paidonce/paidonce/shared/local/template"
 	"github.com/paidonce/paidonce/shared/providers/sample"
 )
 
@@ -148,7 +149,7 @@ func TestAnAdjustmentWhoseReplyWasLostCanBeSentAgain(t *testing.T) {
 	var losing, landed atomic.Bool
 	s := openShop(t, local.Options{WrapTransport: func(next http.RoundTripper) http.RoundTripper {
 		return transportFunc(func(r *http.Request) (*http.Response, error) {
-			if !losing.Load() || !strings.HasSuffix(r.Header.Get("X-Amz-Target"), ".TransactWriteItems") {
+			if !losing.Load() || local.Function(r.Context()) != template.API || !strings.HasSuffix(r.Header.Get("X-Amz-Target"), ".TransactWriteItems") {
 				return next.RoundTrip(r)
 			}
 			if !landed.Swap(true) {

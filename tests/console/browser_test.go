@@ -9,6 +9,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/paidonce/paidonce/shared/local/scenario"
 	"github.com/paidonce/paidonce/tests/chromium"
 )
 
@@ -25,7 +26,7 @@ func openBrowser(t *testing.T) *browser {
 
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	check(b.t, chromedp.Do(b.ctx, steps...))
+	scenario.Must(b.t, chromedp.Do(b.ctx, steps...))
 }
 
 // load does something that leads to another page, and waits for that.

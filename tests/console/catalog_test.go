@@ -10,6 +10,7 @@ import (
 	"github.com/paidonce/paidonce/shared/client"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/local"
+	"github.com/paidonce/paidonce/shared/local/scenario"
 	"github.com/paidonce/paidonce/shared/providers/sample"
 )
 
@@ -37,7 +38,7 @@ func (s *shop) seedCatalog() (pages map[string]string, start, end time.Time) {
 	sale.Payment, sale.At, sale.Before = "pi_team_more", now.AddDate(0, 0, -2), sale.Items
 	sale.Items = []sample.Item{{Price: "price_team", Quantity: 3, Amount: "120.00"}}
 	s.play("stripe", sample.Upgrade, sale)
-	check(s.t, s.send("stripe", signingSecret, fmt.Appendf(nil, `{"id":"evt_ending","type":"customer.subscription.updated","created":%d,
+	scenario.Must(s.t, s.send("stripe", signingSecret, fmt.Appendf(nil, `{"id":"evt_ending","type":"customer.subscription.updated","created":%d,
 		"data":{"object":{"id":"sub_team","status":"active","cancel_at":%d}}}`, now.Unix(), end.Unix())))
 
 	s.play("stripe", sample.Cart, sample.Sale{Payment: "pi_cart", Customer: "user-31", Items: []sample.Item{
@@ -82,7 +83,7 @@ func TestAPaymentShowsItsDiscountAndTax(t *testing.T) {
 	t.Parallel()
 	s := openShop(t, local.Options{})
 	s.register("1001", "user-9", credits)
-	check(t, s.send("stripe", signingSecret, []byte(`{"id":"evt_1","type":"checkout.session.completed","created":1796000000,"data":{"object":{
+	scenario.Must(t, s.send("stripe", signingSecret, []byte(`{"id":"evt_1","type":"checkout.session.completed","created":1796000000,"data":{"object":{
 		"id":"cs_1001","mode":"payment","payment_status":"paid","payment_intent":"pi_1001","currency":"usd",
 		"amount_subtotal":4900,"amount_total":4704,"total_details":{"amount_discount":980,"amount_tax":784}}}}`)))
 	s.settled()

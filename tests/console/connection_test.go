@@ -35,7 +35,7 @@ func TestTheOverviewShowsAConnectionsHealthAndPulledEventsAreMarked(t *testing.T
 
 	s.register("1001", "user-9", credits)
 	sale := sample.Sale{Payment: "pi_1001", Reference: "cs_1001", Amount: price.Amount, Currency: price.Currency, At: time.Now().Add(time.Second)}
-	check(t, stripe.Add(must(sample.Play(endpoints["stripe"], sample.Purchase, sale))(t)...))
+	scenario.Must(t, stripe.Add(must(sample.Play(endpoints["stripe"], sample.Purchase, sale))(t)...))
 	await(s, "/v1/orders/1001", func(o wire.Order) bool { return o.Status == ledger.Fulfilled })
 	events := await(s, "/v1/events", func(p wire.Page[wire.Event]) bool { return len(p.Items) > 0 })
 	v.get("/console/events").is(http.StatusOK, ">Pulled</span>")

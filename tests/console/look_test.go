@@ -21,6 +21,7 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/local"
+	"github.com/paidonce/paidonce/shared/local/scenario"
 	"github.com/paidonce/paidonce/shared/providers/sample"
 	"github.com/paidonce/paidonce/tests/chromium"
 )
@@ -62,7 +63,7 @@ func (b *browser) inspect(name string) {
 			}))(b.t)
 			view := name + "." + device + "." + scheme
 			if *screenshots != "" {
-				check(b.t, os.WriteFile(filepath.Join(*screenshots, view+".png"), must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100)))(b.t), 0o600))
+				scenario.Must(b.t, os.WriteFile(filepath.Join(*screenshots, view+".png"), must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100)))(b.t), 0o600))
 			}
 			for _, fault := range b.faults() {
 				b.t.Errorf("%s: %s", view, fault)
@@ -115,7 +116,7 @@ func TestEveryPageOfTheSetupAndOfAnEmptyStackIsLegible(t *testing.T) {
 	}
 	s = openShop(t, local.Options{})
 	pages := s.seedSetup()
-	equal(t, "a wrong signature's status", client.StatusOf(s.send("yolfi", "another-secret", []byte("{}"))), http.StatusUnauthorized)
+	s.forge()
 	s.sell("1001", "user-9", credits)
 	b.signIn(s, s.APIKey)
 	b.tour(s, "setup-", pages)

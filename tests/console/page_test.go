@@ -16,6 +16,7 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/local"
+	"github.com/paidonce/paidonce/shared/local/scenario"
 	"github.com/paidonce/paidonce/shared/providers/sample"
 )
 
@@ -29,7 +30,7 @@ func TestEveryLinkWorksAndPayloadTextStaysText(t *testing.T) {
 	})
 	s.pay(text)
 	s.play("stripe", sample.Purchase, sample.Sale{Payment: "other" + text, Link: "javascript:" + text, Named: id, Email: text + "@example.com"})
-	check(t, s.send("stripe", signingSecret, []byte(text)))
+	scenario.Must(t, s.send("stripe", signingSecret, []byte(text)))
 	s.settled()
 	v := s.visitor(s.APIKey)
 	review := v.get("/console/reviews/" + s.review(ledger.UnverifiedAttempt).ID)
@@ -121,7 +122,7 @@ func TestTheQueueIsFilteredAndPagedOldestFirst(t *testing.T) {
 	s.pay("1001_again")
 	oldest := s.review(ledger.ExtraPayment)
 	for i := range 30 {
-		check(t, s.send("stripe", signingSecret, fmt.Append(nil, "unreadable ", i)))
+		scenario.Must(t, s.send("stripe", signingSecret, fmt.Append(nil, "unreadable ", i)))
 	}
 	s.settled()
 	v := s.visitor(s.APIKey)
@@ -167,7 +168,7 @@ func TestTheOverviewShowsOutcomesByDayAndWhatIsUnwell(t *testing.T) {
 	}
 	s.refusing.Store(true)
 	s.sell("refused", "user-9", delivery)
-	equal(t, "a wrong signature's status", client.StatusOf(s.send("yolfi", "another-secret", []byte("{}"))), http.StatusUnauthorized)
+	s.forge()
 	s.settled()
 	p := s.visitor(s.key("helpdesk", access.Support)).get("/").is(http.StatusOK,
 		"Bar chart of 5 payments", "Open reviews</span> <strong>2<", "Paid, not fulfilled</span> <strong>1<", ">Check<", "The secret differs", ">Failing<", "status 400").lacks("Still counting")

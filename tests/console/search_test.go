@@ -12,14 +12,9 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/local"
+	"github.com/paidonce/paidonce/shared/local/scenario"
 	"github.com/paidonce/paidonce/shared/providers/sample"
 )
-
-// heard waits until no event is pending.
-func (s *shop) heard() {
-	s.t.Helper()
-	await(s, "/v1/status", func(now wire.Status) bool { return now.PendingEvents == 0 })
-}
 
 func TestEveryLinkToSearchFindsSomething(t *testing.T) {
 	t.Parallel()
@@ -32,7 +27,7 @@ func TestEveryLinkToSearchFindsSomething(t *testing.T) {
 	for _, body := range must(sample.Play(endpoints["stripe"], sample.Purchase, sample.Sale{Payment: "pi_unpaid", Link: "plink_unknown", Order: "nowhere", Amount: "1.00", Currency: "USD"}))(t) {
 		if bytes.Contains(body, []byte("checkout.session")) {
 			body = bytes.ReplaceAll(body, []byte(`"paid"`), []byte(`"unpaid"`))
-			check(t, s.send("stripe", signingSecret, bytes.ReplaceAll(body, []byte(`"plink_unknown"`), []byte("null"))))
+			scenario.Must(t, s.send("stripe", signingSecret, bytes.ReplaceAll(body, []byte(`"plink_unknown"`), []byte("null"))))
 		}
 	}
 	s.heard()

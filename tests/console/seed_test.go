@@ -12,6 +12,7 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/money"
+	"github.com/paidonce/paidonce/shared/local/scenario"
 	"github.com/paidonce/paidonce/shared/providers/sample"
 )
 
@@ -54,7 +55,7 @@ func (s *shop) seedCases() map[string]string {
 
 func (s *shop) seedUsualCases(pages map[string]string) map[string]string {
 	s.t.Helper()
-	check(s.t, s.send("stripe", signingSecret, []byte(`{"id":"evt_cut_short","type":"checkout.session.completed","data":{"object":{"id":"cs_`)))
+	scenario.Must(s.t, s.send("stripe", signingSecret, []byte(`{"id":"evt_cut_short","type":"checkout.session.completed","data":{"object":{"id":"cs_`)))
 	if s.send("yolfi", "another-secret", []byte(`{}`)) == nil {
 		s.t.Fatal("a wrong signature was accepted")
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/access"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/local"
+	"github.com/paidonce/paidonce/shared/local/scenario"
 	"github.com/paidonce/paidonce/shared/providers"
 	"github.com/paidonce/paidonce/shared/providers/sample"
 )
@@ -39,15 +40,8 @@ type shop struct {
 func must[V any](v V, err error) func(*testing.T) V {
 	return func(t *testing.T) V {
 		t.Helper()
-		check(t, err)
+		scenario.Must(t, err)
 		return v
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -55,7 +49,7 @@ func emptyShop(t *testing.T, o local.Options) *shop {
 	t.Helper()
 	o.Getenv = func(string) string { return "" }
 	stack := must(local.Start(t.Context(), o))(t)
-	t.Cleanup(func() { check(t, stack.Close()) })
+	t.Cleanup(func() { scenario.Must(t, stack.Close()) })
 	return &shop{t: t, Stack: stack, api: client.New(stack.URL, stack.APIKey)}
 }
 
@@ -116,8 +110,18 @@ func (s *shop) play(endpoint string, story sample.Story, sale sample.Sale) {
 	s.t.Helper()
 	sale.Amount, sale.Currency, sale.At = cmp.Or(sale.Amount, price.Amount), cmp.Or(sale.Currency, price.Currency), cmp.Or(sale.At, time.Now())
 	for _, body := range must(sample.Play(endpoints[endpoint], story, sale))(s.t) {
-		check(s.t, s.send(endpoint, signingSecret, body))
+		scenario.Must(s.t, s.send(endpoint, signingSecret, body))
 	}
+}
+
+// forge sends Yolfi's endpoint a wrong signature until the stack has noted it, since a note that is slow to write is dropped.
+func (s *shop) forge() {
+	s.t.Helper()
+	scenario.Until(s.t, "a note of the wrong signature", func() ([]wire.Diagnosis, bool) {
+		equal(s.t, "a wrong signature's status", client.StatusOf(s.send("yolfi", "another-secret", []byte("{}"))), http.StatusUnauthorized)
+		all := must(client.Get[wire.Page[wire.Diagnosis]](s.t.Context(), s.api, "/v1/diagnoses"))(s.t).Items
+		return all, slices.ContainsFunc(all, func(d wire.Diagnosis) bool { return d.Name == "yolfi" && len(d.Troubles) > 0 })
+	})
 }
 
 func (s *shop) send(endpoint, secret string, body []byte) error {
@@ -131,18 +135,10 @@ func (s *shop) send(endpoint, secret string, body []byte) error {
 // await reads a path of the API until it shows something, as a merchant's server would.
 func await[V any](s *shop, path string, done func(V) bool) V {
 	s.t.Helper()
-	giveUp := time.After(2 * time.Minute)
-	for {
+	return scenario.Until(s.t, path, func() (V, bool) {
 		view := must(client.Get[V](s.t.Context(), s.api, path))(s.t)
-		if done(view) {
-			return view
-		}
-		select {
-		case <-time.After(50 * time.Millisecond):
-		case <-giveUp:
-			s.t.Fatalf("%s stayed at %+v", path, view)
-		}
-	}
+		return view, done(view)
+	})
 }
 
 func (s *shop) order(id string) wire.Order {
@@ -150,9 +146,17 @@ func (s *shop) order(id string) wire.Order {
 	return must(client.Get[wire.Order](s.t.Context(), s.api, client.Path("v1", "orders", id)))(s.t)
 }
 
+// heard waits until no event is pending.
+func (s *shop) heard() {
+	s.t.Helper()
+	await(s, "/v1/status", func(now wire.Status) bool { return now.PendingEvents == 0 })
+}
+
 // settled waits until every event is applied and every delivery has had its answer.
+// The counts come from several queries, between which an event can become a delivery. So the events are waited for first.
 func (s *shop) settled() {
 	s.t.Helper()
+	await(s, "/v1/status", func(now wire.Status) bool { return now.PendingEvents+now.WaitingEvents == 0 })
 	await(s, "/v1/status", func(now wire.Status) bool { return now.PendingEvents+now.WaitingEvents+now.PendingDeliveries == 0 })
 }
 
@@ -164,7 +168,7 @@ func (s *shop) sell(id, customer string, grants ...wire.Promise) wire.Order {
 	await(s, client.Path("v1", "orders", id), func(o wire.Order) bool {
 		return o.Status == ledger.Fulfilled && !slices.ContainsFunc(o.Deliveries, func(d wire.Delivery) bool { return d.Status == ledger.DeliveryPending })
 	})
-	await(s, "/v1/status", func(now wire.Status) bool { return now.PendingEvents == 0 })
+	s.heard()
 	return s.order(id)
 }
 

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/paidonce/paidonce/shared/local/scenario"
 )
 
 // visitor uses the console over plain HTTP, with cookies, and follows redirects.
@@ -48,7 +50,7 @@ func (v *visitor) request(method, path string, form url.Values, header http.Head
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	maps.Copy(r.Header, header)
 	response, err := v.client.Do(r)
-	check(v.t, err)
+	scenario.Must(v.t, err)
 	defer response.Body.Close()
 	body := must(io.ReadAll(response.Body))(v.t)
 	return page{v.t, response.StatusCode, response.Header, response.Request.Method, response.Request.URL.RequestURI(), string(body)}
