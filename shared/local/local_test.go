@@ -38,7 +38,7 @@ func call(t *testing.T, s *Stack, method, path, body string, headers map[string]
 	for name, value := range headers {
 		req.Header.Set(name, value)
 	}
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
 	must(t, err)
 	defer resp.Body.Close()
 	answer, err := io.ReadAll(resp.Body)

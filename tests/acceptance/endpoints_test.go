@@ -3,6 +3,7 @@ package acceptance
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -202,8 +203,9 @@ func TestStrangersCauseBoundedCallsAndWrites(t *testing.T) {
 	if n, limit := len(fetches("")), 2*(int(time.Since(start)/time.Second)+1); n > limit {
 		t.Errorf("%d fetches of secrets, and at most %d were due", n, limit)
 	}
-	if n := len(written("")); n > 1 || len(written("rejections#yolfi")) != n || len(sent("")) > 0 {
-		t.Errorf("the forgeries caused %v and %v; one note for the doctor is allowed", written(""), sent(""))
+	// One note for the doctor may be written in half a minute.
+	if n, limit := len(written("")), int(time.Since(start)/(30*time.Second))+1; n > limit || len(written("rejections#yolfi")) != n || len(sent("")) > 0 {
+		t.Errorf("the forgeries caused %v and %v, and at most %d notes were due", written(""), sent(""), limit)
 	}
 	scenario.Want(s, "events", scenario.Get[wire.Page[wire.Event]](s, "/v1/events").Items, []wire.Event{})
 }
@@ -211,16 +213,19 @@ func TestStrangersCauseBoundedCallsAndWrites(t *testing.T) {
 func TestAPingIsHarmlessAndADiagnosisNamesTheLastEventAndTroubles(t *testing.T) {
 	t.Parallel()
 	s := unswept(t)
-	sale := s.Sell(scenario.Coinvay())
-	paid := s.Pay(sale)
+	accepted := []string{s.Pay(s.Sell(scenario.Coinvay())).ID}
 	ping := scenario.Post[wire.SignedRequest](s, "/v1/endpoints/coinvay/ping", struct{}{})
 	scenario.Want(s, "the ping", s.Play(client.Request{Method: http.MethodPost, Path: strings.TrimPrefix(ping.URL, s.URL), Header: ping.Headers, Body: []byte(ping.Body)}).Status, ledger.EventIgnored)
-	sale.Mode = "test"
-	sandbox := s.Pay(sale)
 
-	report := scenario.Get[wire.Page[wire.Diagnosis]](s, "/v1/diagnoses").Items[0]
+	report := scenario.Until(s, "a note of the trouble", func() (wire.Diagnosis, bool) { // A note that is slow to write is dropped.
+		sandbox := s.Sell(scenario.Coinvay())
+		sandbox.Mode = "test"
+		accepted = append(accepted, s.Pay(sandbox).ID)
+		report := scenario.Get[wire.Page[wire.Diagnosis]](s, "/v1/diagnoses").Items[0]
+		return report, len(report.Troubles) > 0
+	})
 	scenario.Want(s, "the causes", each(report.Troubles, func(t wire.Trouble) string { return t.Cause }), []string{"test_event"})
-	if last := report.LastAccepted; last == nil || last.ID != paid.ID && last.ID != sandbox.ID {
+	if last := report.LastAccepted; last == nil || !slices.Contains(accepted, last.ID) {
 		t.Errorf("the last accepted event is %+v", last)
 	}
 }

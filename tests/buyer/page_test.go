@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/paidonce/paidonce/shared/app"
 	"github.com/paidonce/paidonce/shared/app/wire"
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
@@ -175,10 +176,15 @@ func TestTheThanksPageOnlyWaitsUntilItHasTheKeyWhicheverWebhookComesFirst(t *tes
 			sale := c.checkout()
 			webhooks := s.Story(sale, c.story)
 			var page string
+			began := time.Now()
 			for _, webhook := range slices.Concat(webhooks[first:], webhooks[:first]) {
 				s.Play(webhook)
 				page = s.open(thanksPath(sale)).Body
-				if state := shownState.FindStringSubmatch(page)[1]; state != "waiting" && state != "confirming" && !strings.Contains(page, "<code") {
+				passing := []string{"waiting", "confirming"}
+				if time.Since(began) >= (app.Config{Local: true}).Timers().Wait { // A payment rightly goes to review once it has waited that long.
+					passing = append(passing, "in_review")
+				}
+				if state := shownState.FindStringSubmatch(page)[1]; !slices.Contains(passing, state) && !strings.Contains(page, "<code") {
 					t.Errorf("%s from webhook %d on is %s, with no key", name, first, state)
 				}
 			}

@@ -52,6 +52,7 @@ func (s shop) throttled() *throttle {
 	target, err := url.Parse(s.URL)
 	scenario.Must(s, err)
 	gate, proxy := &throttle{}, httputil.NewSingleHostReverseProxy(target)
+	proxy.Transport = s.Admin.HTTP.Transport
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if gate.closed.Load() {
 			gate.refused.Add(1)

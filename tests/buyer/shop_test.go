@@ -156,7 +156,7 @@ func (s shop) ask(method, path, body string, headers ...string) answer {
 	for i := 0; i < len(headers); i += 2 {
 		r.Header.Set(headers[i], headers[i+1])
 	}
-	response, err := http.DefaultTransport.RoundTrip(r)
+	response, err := s.Admin.HTTP.Transport.RoundTrip(r)
 	scenario.Must(s, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)

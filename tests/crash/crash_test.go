@@ -19,6 +19,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/paidonce/paidonce/shared/local/scenario"
 	"github.com/paidonce/paidonce/shared/local/template"
 	"github.com/paidonce/paidonce/shared/providers"
 	"github.com/paidonce/paidonce/shared/providers/sample"
@@ -64,7 +65,7 @@ func TestKilledProcessesLoseNothingAndGrantNothingTwice(t *testing.T) {
 	}
 	swept := make(chan struct{})
 	triggers.Go(func() error { return f.schedule(ctx, swept) })
-	must(t, f.sell(ctx))
+	scenario.Must(t, f.sell(ctx))
 	f.killing.Store(false)
 	// The counts come from several queries, between which work can move. Two sweeps in a row must find none.
 	for quiet := 0; quiet < 2; {
@@ -143,7 +144,7 @@ func (f *fleet) insist(ctx context.Context, function string, r events.APIGateway
 func (f *fleet) api(t *testing.T, route, body string) gjson.Result {
 	t.Helper()
 	answer, err := f.insist(t.Context(), "api", f.authorized(route, body))
-	must(t, err)
+	scenario.Must(t, err)
 	return answer
 }
 

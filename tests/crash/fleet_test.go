@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/paidonce/paidonce/shared/local/emulator"
+	"github.com/paidonce/paidonce/shared/local/scenario"
 	"github.com/paidonce/paidonce/tests/memaws"
 	"github.com/paidonce/paidonce/tests/runtimeapi"
 )
@@ -57,7 +58,7 @@ var caller = regexp.MustCompile(`Credential=(\d+)/`)
 func newFleet(t *testing.T) *fleet {
 	t.Helper()
 	f := &fleet{t: t, dir: t.TempDir(), idle: map[string]chan *worker{}, cutShort: map[string]int{}}
-	must(t, runtimeapi.Build(t.Context(), f.dir, functions...))
+	scenario.Must(t, runtimeapi.Build(t.Context(), f.dir, functions...))
 	for _, function := range functions {
 		f.idle[function] = make(chan *worker, processesEach)
 		for range processesEach {
@@ -75,12 +76,12 @@ func newFleet(t *testing.T) *fleet {
 	t.Cleanup(front.Close)
 	var err error
 	f.cloud, err = emulator.Provision(t.Context(), emulator.Options{Getenv: func(string) string { return front.URL }})
-	must(t, err)
+	scenario.Must(t, err)
 	t.Cleanup(func() {
 		for _, w := range f.workers {
 			w.Kill()
 		}
-		must(t, f.cloud.Close())
+		scenario.Must(t, f.cloud.Close())
 	})
 	return f
 }
@@ -136,11 +137,4 @@ func invoke[Out, In any](ctx context.Context, f *fleet, function string, in In) 
 		return out, err
 	}
 	return out, json.Unmarshal(answer, &out)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

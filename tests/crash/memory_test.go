@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/tidwall/gjson"
 
+	"github.com/paidonce/paidonce/shared/local/scenario"
 	"github.com/paidonce/paidonce/shared/providers"
 	"github.com/paidonce/paidonce/tests/gateway"
 	"github.com/paidonce/paidonce/tests/runtimeapi"
@@ -47,11 +48,11 @@ func TestOversizedAndDeeplyNestedInputStaysUnderAMemoryCap(t *testing.T) {
 				continue
 			}
 			headers, err := providers.Endpoint{Provider: name}.Sign([]byte(body), secret, time.Now())
-			must(t, err)
+			scenario.Must(t, err)
 			// It is authentic, so it is kept for a person.
 			key := "event#" + gjson.Get(expect("receiver", gateway.Request("POST /webhooks/"+name, body, headers), http.StatusOK), "event").Str
 			_, err = invoke[events.SQSEventResponse](t.Context(), f, "consumer", events.SQSEvent{Records: []events.SQSMessage{{MessageId: "1", Body: key}}})
-			must(t, err)
+			scenario.Must(t, err)
 		}
 	}
 	if got := f.api(t, "GET /v1/reviews", "").Get(`items.#(reason=="unreadable_event")#|#`).Int(); got != 8 {

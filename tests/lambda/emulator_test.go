@@ -2,7 +2,6 @@ package lambda_test
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/paidonce/paidonce/shared/local/scenario"
 	"github.com/paidonce/paidonce/tests/runtimeapi"
 )
 
@@ -26,7 +26,7 @@ func build(t *testing.T) string {
 		t.Skipf("%s is not on PATH; .ci/run installs it", rie)
 	}
 	dir := t.TempDir()
-	must(t, runtimeapi.Build(t.Context(), dir, "receiver", "consumer", "dispatcher", "puller", "sweeper", "api"))
+	scenario.Must(t, runtimeapi.Build(t.Context(), dir, "receiver", "consumer", "dispatcher", "puller", "sweeper", "api"))
 	return dir
 }
 
@@ -34,7 +34,19 @@ func build(t *testing.T) string {
 type function string
 
 // start runs a binary under the emulator, on loopback, with nothing but env.
+// The emulator must be told its ports, and exits if another program has taken one meanwhile. So it gets three tries.
 func start(t *testing.T, binary string, env map[string]string) function {
+	t.Helper()
+	for range 3 {
+		if f, isListening := tryStart(t, binary, env); isListening {
+			return f
+		}
+	}
+	t.Fatal("the emulator keeps exiting")
+	return ""
+}
+
+func tryStart(t *testing.T, binary string, env map[string]string) (f function, isListening bool) {
 	t.Helper()
 	addresses := freeAddresses(t, 2)
 	cmd := exec.CommandContext(t.Context(), rie, "--log-level", "error",
@@ -45,7 +57,7 @@ func start(t *testing.T, binary string, env map[string]string) function {
 	cmd.Stdout, cmd.Stderr = t.Output(), t.Output()
 	// On SIGTERM the emulator stops the function too.
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 10*time.Second
-	must(t, cmd.Start())
+	scenario.Must(t, cmd.Start())
 	exited := make(chan struct{})
 	go func() { _ = cmd.Wait(); close(exited) }()
 	t.Cleanup(func() { <-exited })
@@ -54,12 +66,12 @@ func start(t *testing.T, binary string, env map[string]string) function {
 	for {
 		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", addresses[0])
 		if err == nil {
-			must(t, conn.Close())
-			return function(addresses[0])
+			scenario.Must(t, conn.Close())
+			return function(addresses[0]), true
 		}
 		select {
 		case <-exited:
-			t.Fatal(errors.Join(errors.New("the emulator has exited"), err))
+			return "", false
 		case <-time.After(10 * time.Millisecond):
 		}
 	}
@@ -70,7 +82,7 @@ func freeAddresses(t *testing.T, n int) []string {
 	addresses := make([]string, n)
 	for i := range addresses {
 		l, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-		must(t, err)
+		scenario.Must(t, err)
 		defer l.Close()
 		addresses[i] = l.Addr().String()
 	}
@@ -81,12 +93,12 @@ func freeAddresses(t *testing.T, n int) []string {
 func (f function) invoke(t *testing.T, event []byte) []byte {
 	t.Helper()
 	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+string(f)+"/2015-03-31/functions/function/invocations", bytes.NewReader(event))
-	must(t, err)
-	resp, err := http.DefaultClient.Do(req)
-	must(t, err)
+	scenario.Must(t, err)
+	resp, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
+	scenario.Must(t, err)
 	defer resp.Body.Close()
 	answer, err := io.ReadAll(resp.Body)
-	must(t, err)
+	scenario.Must(t, err)
 	if resp.StatusCode != http.StatusOK || !gjson.ValidBytes(answer) || gjson.GetBytes(answer, "errorType").Exists() {
 		t.Fatalf("%s: %s", resp.Status, answer)
 	}

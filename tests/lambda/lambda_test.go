@@ -62,7 +62,7 @@ func TestTheBuiltPullerFindsAPaymentWithNoWebhook(t *testing.T) {
 	s.call(http.MethodPut, "/v1/endpoints/btcpay", fmt.Sprintf(`{"provider":"btcpay","account":"store","secret":"unused","api_key":%q,"api_url":%q}`, account.Key(), account.URL))
 	s.call(http.MethodPut, "/v1/orders/1001", `{"amount":"49.00","currency":"USD","customer":"user-9",
 		"grants":[{"type":"credits","amount":100}],"attempts":[{"endpoint":"btcpay","reference":"invoice1"}]}`)
-	must(t, account.Add(fmt.Appendf(nil, `{"deliveryId":"d","type":"InvoiceSettled","timestamp":%d,"storeId":"store","invoiceId":"invoice1"}`, time.Now().Unix()+1)))
+	scenario.Must(t, account.Add(fmt.Appendf(nil, `{"deliveryId":"d","type":"InvoiceSettled","timestamp":%d,"storeId":"store","invoiceId":"invoice1"}`, time.Now().Unix()+1)))
 
 	noFailures(t, s.run("puller").invoke(t, encode(t, s.receive(template.PullQueue))))
 	if customer := s.call(http.MethodGet, "/v1/customers/user-9", ""); gjson.Get(customer, "credits").Int() != 100 {
@@ -81,8 +81,8 @@ type stack struct {
 func deploy(t *testing.T) *stack {
 	t.Helper()
 	cloud, err := emulator.Provision(t.Context(), emulator.Options{})
-	must(t, err)
-	t.Cleanup(func() { must(t, cloud.Close()) })
+	scenario.Must(t, err)
+	t.Cleanup(func() { scenario.Must(t, cloud.Close()) })
 	s := &stack{t: t, binaries: build(t), cloud: cloud}
 	s.api = s.run("api")
 	return s
@@ -103,7 +103,7 @@ func (s *stack) receive(queue string) (batch events.SQSEvent) {
 	queued, err := sqs.NewFromConfig(s.cloud.Config()).ReceiveMessage(s.t.Context(), &sqs.ReceiveMessageInput{
 		QueueUrl: new(s.cloud.Resources[queue]), MaxNumberOfMessages: 10, WaitTimeSeconds: 10,
 	})
-	must(s.t, err)
+	scenario.Must(s.t, err)
 	for _, m := range queued.Messages {
 		batch.Records = append(batch.Records, events.SQSMessage{MessageId: *m.MessageId, Body: *m.Body})
 	}
@@ -129,20 +129,13 @@ func noFailures(t *testing.T, answer []byte) {
 func sample(t *testing.T, name string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join("..", "..", "events", name+".json"))
-	must(t, err)
+	scenario.Must(t, err)
 	return data
 }
 
 func encode[E events.SQSEvent | events.APIGatewayV2HTTPRequest](t *testing.T, event E) []byte {
 	t.Helper()
 	data, err := json.Marshal(event)
-	must(t, err)
+	scenario.Must(t, err)
 	return data
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
