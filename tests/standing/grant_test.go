@@ -18,11 +18,11 @@ func TestASubscriptionThatRanOutIsExpiredAndItsCreditsStay(t *testing.T) {
 		s.wait(30 * day)
 		s.play(sample.Renewal, sample.Sale{Payment: "pi_2", Subscription: "sub_1"})
 		s.play(sample.Cancel, sample.Sale{Subscription: "sub_1"})
-		s.stands(hasIt + " The subscription is cancelled, and its access ends on 3 Mar 2027.")
+		s.stands(hasIt + " The subscription is cancelled, and its access ends on 28 Feb 2027.")
 		s.page("orders/1").has("Price 49.00 USD every month").lacks("Cancelled every month")
 
 		s.wait(40 * day)
-		s.stands("The subscription's access ran out on 3 Mar 2027. The buyer keeps any of its credits that are not spent or lapsed.")
+		s.stands("The subscription's access ran out on 28 Feb 2027. The buyer keeps any of its credits that are not spent or lapsed.")
 		s.page("orders/1").has("Order 1 Expired", "It has given 200 credits in all.", "100 credits every month They never lapse. Given", "Access to course Ended", "Access ended")
 		s.page("orders").has("1 Expired bob")
 		s.page("customers/bob").has("Credits 200", "1 Expired bob")
