@@ -47,6 +47,16 @@ func newSeeder(t *testing.T) seeder {
 	return seeder{Shop: s, stack: other, source: other.Source(scenario.Yolfi().Name, scenario.Yolfi().Endpoint)}
 }
 
+// newLargeSeeder is for a test of megabytes, which -short leaves out.
+// Under the race detector, on busy cores, one such request can outlast the function's timeout.
+func newLargeSeeder(t *testing.T) seeder {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it moves megabytes")
+	}
+	return newSeeder(t)
+}
+
 func (s seeder) put(key store.Key, record store.Record) {
 	s.Helper()
 	item, err := store.Encode(key, record)
@@ -111,7 +121,7 @@ func allIDs(s *scenario.Shop, path string) (ids []string) {
 
 func TestAPageEndsByItsSizeAndLosesNothing(t *testing.T) {
 	t.Parallel()
-	s := newSeeder(t)
+	s := newLargeSeeder(t)
 	orders := s.putOrders(500, 12_000)
 	var farReads atomic.Int64
 	s.Tap(func(c scenario.Call) scenario.Fate {
@@ -126,9 +136,9 @@ func TestAPageEndsByItsSizeAndLosesNothing(t *testing.T) {
 	scenario.Want(s, "the orders", allIDs(s.Shop, "/v1/orders"), orders)
 }
 
-// This test runs alone. Under the race detector its search takes seconds of CPU, and beside other tests it can outlast the function's timeout.
 func TestASearchThatFindsTooMuchSaysSo(t *testing.T) {
-	s := newSeeder(t)
+	t.Parallel()
+	s := newLargeSeeder(t)
 	orders := s.putOrders(12, 300_000)
 	found := scenario.Get[wire.Findings](s.Shop, "/v1/search?q=buyer")
 	scenario.Want(s, "truncated", found.Truncated, true)
@@ -161,7 +171,7 @@ func TestASearchSaysWhenItStopsCounting(t *testing.T) {
 
 func TestLargePaymentsAreNeverTakenForAbsent(t *testing.T) {
 	t.Parallel()
-	s := newSeeder(t)
+	s := newLargeSeeder(t)
 	ids := s.putPayments(12, 300_000)
 	scenario.Want(s, "the payments", allIDs(s.Shop, "/v1/payments"), ids)
 
@@ -192,16 +202,12 @@ func TestALookupNamesAPaymentOnceHoweverFarApartItsIDsAre(t *testing.T) {
 
 func TestABulkDecisionOnLargeReviewsReachesEachOnce(t *testing.T) {
 	t.Parallel()
-	s := newSeeder(t)
+	s := newLargeSeeder(t)
 	ids := s.putPayments(12, 300_000)
 	decision := wire.BulkDecision{Reason: ledger.ExtraPayment, Action: ledger.Dismiss, Note: wire.Note{Note: "why"}}
-	// The service is called directly, because under the race detector these commits can outlast a function's timeout.
-	admin, err := service.ForKey(s.Context(), s.stack, "localhost", s.APIKey)
-	scenario.Must(s, err)
 	var resolved []string
 	for {
-		page, err := admin.ResolveAll(s.Context(), decision)
-		scenario.Must(s, err)
+		page := scenario.Post[wire.Page[wire.BulkResult]](s.Shop, "/v1/reviews/resolve", decision)
 		scenario.Want(s, "one page holds them all", len(page.Items) == len(ids), false)
 		for _, result := range page.Items {
 			scenario.Want(s, "the status of "+result.ID, result.Status+result.Error, "resolved")
@@ -217,7 +223,7 @@ func TestABulkDecisionOnLargeReviewsReachesEachOnce(t *testing.T) {
 
 func TestAnOrderTooLargeToShowWholeKeepsItsLatestAndSaysSo(t *testing.T) {
 	t.Parallel()
-	s := newSeeder(t)
+	s := newLargeSeeder(t)
 	ids := s.putPayments(40, 50_000)
 	order := seededOrder("large", 0)
 	order.Reviews = ids
