@@ -14,6 +14,7 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/store"
+	"github.com/paidonce/paidonce/shared/local/scenario"
 	"github.com/paidonce/paidonce/tests/memaws"
 )
 
@@ -268,7 +269,7 @@ func TestASweepThatRunsOutOfTimeLeavesTheRestToTheNext(t *testing.T) {
 						return ""
 					}
 					ctx, cancel := context.WithTimeout(s.t.Context(), 64*time.Second)
-					check(s.t, totals.RollUp(ctx, s.Engine))
+					scenario.Must(s.t, totals.RollUp(ctx, s.Engine))
 					cancel()
 					s.Fault = nil
 				}
@@ -309,7 +310,7 @@ func TestWhatALongLagHidIsMendedWithinADay(t *testing.T) {
 		s.FreezeIndexes(nil)
 		time.Sleep(time.Until(time.Now().Truncate(day).Add(day)))
 		for range ledger.CountedDays {
-			check(s.t, totals.RollUp(s.t.Context(), s.Engine))
+			scenario.Must(s.t, totals.RollUp(s.t.Context(), s.Engine))
 			time.Sleep(time.Minute)
 		}
 		s.wantExact()

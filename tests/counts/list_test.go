@@ -15,6 +15,7 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/event"
 	"github.com/paidonce/paidonce/shared/domain/ledger"
 	"github.com/paidonce/paidonce/shared/domain/store"
+	"github.com/paidonce/paidonce/shared/local/scenario"
 )
 
 var (
@@ -110,7 +111,7 @@ func TestAHeldPaymentThatFormat1FiledAsRefundedIsCounted(t *testing.T) {
 			key := ledger.PaymentKey(source("main").Scope, id)
 			item := must(s.Table.Get(s.t.Context(), []store.Key{key}))(s.t)[key]
 			item.IndexKeys = store.IndexKeys{List: ledger.RefundedInFormat1, At: s.payments()[id].Date()}
-			check(s.t, s.Table.Commit(s.t.Context(), store.Changeset{Puts: []store.Item{item}}, "format 1"))
+			scenario.Must(s.t, s.Table.Commit(s.t.Context(), store.Changeset{Puts: []store.Item{item}}, "format 1"))
 		}
 		var units [2]float64
 		for i := range units {

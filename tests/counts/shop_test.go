@@ -20,6 +20,7 @@ import (
 	"github.com/paidonce/paidonce/shared/domain/store"
 	"github.com/paidonce/paidonce/shared/handlers/console"
 	"github.com/paidonce/paidonce/shared/handlers/sweeper"
+	"github.com/paidonce/paidonce/shared/local/scenario"
 	"github.com/paidonce/paidonce/tests/memstack"
 )
 
@@ -63,15 +64,8 @@ func inShop(t *testing.T, test func(*shop)) {
 func must[V any](v V, err error) func(*testing.T) V {
 	return func(t *testing.T) V {
 		t.Helper()
-		check(t, err)
+		scenario.Must(t, err)
 		return v
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -149,7 +143,7 @@ func (s *shop) stock(n int, over time.Duration, labelled bool) {
 		}
 		changes.Puts = append(changes.Puts, item)
 		if len(changes.Puts) == 100 || i == n-1 {
-			check(s.t, s.Table.Commit(s.t.Context(), changes, "stock"))
+			scenario.Must(s.t, s.Table.Commit(s.t.Context(), changes, "stock"))
 			changes.Puts = nil
 		}
 	}
@@ -159,7 +153,7 @@ func (s *shop) sweep() {
 	s.t.Helper()
 	function := sweeper.New(s.Stack.Stack)
 	function.Alert = func(context.Context, string, string) error { return nil }
-	check(s.t, function.Handle(s.t.Context()))
+	scenario.Must(s.t, function.Handle(s.t.Context()))
 }
 
 // consume does the work that the event queue has.
