@@ -34,7 +34,7 @@ func New(baseURL, key string) *Client {
 	}}
 }
 
-// Problem is an answer other than 200.
+// Problem is an answer other than 200, or the one that a request would get if it could be sent.
 type Problem struct { //nolint:errname // It is RFC 9457's word.
 	Status int    `json:"status"`
 	Detail string `json:"detail"`
@@ -65,15 +65,6 @@ type Request struct {
 	Method, Path string
 	Header       map[string]string
 	Body         []byte
-}
-
-// Path joins path segments, escaping each.
-func Path(segments ...string) string {
-	var path strings.Builder
-	for _, s := range segments {
-		path.WriteString("/" + url.PathEscape(s))
-	}
-	return path.String()
 }
 
 // Send makes a request once and returns the body of a 200.
@@ -107,6 +98,9 @@ func (c *Client) Send(ctx context.Context, r Request) ([]byte, error) {
 // Do makes a request and decodes its answer. It repeats one that was throttled or met an outage, as the API allows.
 func Do[V any](ctx context.Context, c *Client, r Request) (V, error) {
 	var view V
+	if err := checkPath(r.Path); err != nil {
+		return view, err
+	}
 	for attempt := 0; ; attempt++ {
 		body, err := c.Send(ctx, r)
 		if err == nil {

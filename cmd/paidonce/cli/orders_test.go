@@ -83,6 +83,22 @@ func TestCreditsAreSpentAndCorrectedOnce(t *testing.T) {
 	scenario.Want(t, "history", len(read[[]wire.Entry](s, "customers history user-1")), 3)
 }
 
+func TestAnIDThatWouldChangeItsPathIsRefusedAndReachesNoOtherRecord(t *testing.T) {
+	t.Parallel()
+	s := start(t, local.Options{}, "yolfi")
+	s.ok("orders put 1 --free --customer ann --credits 100")
+	for _, line := range []string{
+		"orders put 2?x --free --license pro", "orders put 2/x --free --license pro", "orders put .. --free --license pro", "orders show 1?x",
+		"customers show ann?x", "customers show ann/entries", "customers adjust ann?x --amount 5 --note why",
+		"products put pro?x --license pro", "endpoints show yolfi?x", "send yolfi --order 1?x",
+	} {
+		s.exits(2, line, "is not an id or a name")
+	}
+	scenario.Want(t, "the orders", len(read[[]wire.OrderSummary](s, "orders list")), 1)
+	s.exits(3, "products show pro")
+	s.expect("1", ledger.Fulfilled, 100)
+}
+
 func TestErasingAsksFirst(t *testing.T) {
 	t.Parallel()
 	s := start(t, local.Options{}, "stripe")
