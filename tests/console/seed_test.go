@@ -56,9 +56,7 @@ func (s *shop) seedCases() map[string]string {
 func (s *shop) seedUsualCases(pages map[string]string) map[string]string {
 	s.t.Helper()
 	scenario.Must(s.t, s.send("stripe", signingSecret, []byte(`{"id":"evt_cut_short","type":"checkout.session.completed","data":{"object":{"id":"cs_`)))
-	if s.send("yolfi", "another-secret", []byte(`{}`)) == nil {
-		s.t.Fatal("a wrong signature was accepted")
-	}
+	s.forge()
 	s.refusing.Store(true)
 	s.sell("ord-3101", "user-412", course, delivery)
 	s.refusing.Store(false)
